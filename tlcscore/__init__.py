@@ -1,0 +1,1 @@
+"""Find gene regulators in expression time courses by time-lagged correlation."""

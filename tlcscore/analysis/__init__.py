@@ -1,0 +1,1 @@
+"""What builds on scores: gene sets, direct effects, evaluation, simulation. Opens no file."""

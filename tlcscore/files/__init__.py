@@ -1,0 +1,1 @@
+"""Tables in and out, atomic writing and the model format. No statistics."""

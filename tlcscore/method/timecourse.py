@@ -1,0 +1,96 @@
+"""Expression over time: samples as they were measured, and one clean profile a gene."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from tlcscore.errors import counted
+from tlcscore.method.arrays import Floats, Ints, Names
+from tlcscore.units import TIME_DECIMALS
+
+
+@dataclass(frozen=True, eq=False)
+class Measurements:
+    """A matrix as it was read. Samples with the same series and time are replicates."""
+
+    source: str  # The file's name, for messages.
+    genes: Names  # May repeat.
+    series: Names  # Of each sample.
+    times: Floats  # Of each sample, in minutes.
+    values: Floats  # Genes × samples, float64, NaN where missing.
+
+
+@dataclass(frozen=True)
+class Window:
+    """The points t that one lag τ leaves, and where t + τ falls between two sampled points."""
+
+    start: Ints
+    before: Ints
+    after: Ints
+    weight: Floats  # Of `after`; 0 where t + τ was sampled.
+
+    def __len__(self) -> int:
+        return len(self.start)
+
+    def early(self, values: Floats) -> Floats:
+        """The values at t, from points in the last axis."""
+        return values[..., self.start]
+
+    def late(self, values: Floats) -> Floats:
+        """The values at t + τ, interpolated linearly."""
+        before = values[..., self.before]
+        return before + self.weight * (values[..., self.after] - before)
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """The distinct (series, time) points, sorted by the series' name and then by time."""
+
+    names: tuple[str, ...]
+    series: Ints  # Of each point, an index into `names`.
+    times: Floats
+    replicates: Ints
+
+    def __len__(self) -> int:
+        return len(self.times)
+
+    @cached_property
+    def spans(self) -> list[slice]:
+        """The points of each series."""
+        edges = np.searchsorted(self.series, np.arange(len(self.names) + 1)).tolist()
+        return list(map(slice, edges, edges[1:]))
+
+    def window(self, lag: float) -> Window:
+        """Every t whose t + τ lies within its own series: nothing is extrapolated."""
+        late = np.round(self.times + lag, TIME_DECIMALS)
+        before = np.concatenate(
+            [s.start + np.searchsorted(self.times[s], late[s], "right") - 1 for s in self.spans]
+        )
+        last = np.array([span.stop - 1 for span in self.spans])[self.series]
+        start = np.flatnonzero(late <= self.times[last])
+        before = before[start]
+        past = late[start] - self.times[before]
+        after = before + (past > 0)
+        gap = self.times[after] - self.times[before]
+        return Window(start, before, after, past / np.where(past > 0, gap, 1))
+
+    def __str__(self) -> str:
+        fewest, most = self.replicates.min(), self.replicates.max()
+        return (
+            f"{counted(len(self.names), 'series')}, {counted(len(self), 'time point')} from "
+            f"{self.times.min():g} to {self.times.max():g} min, "
+            f"{f'{fewest} to ' if fewest < most else ''}{counted(int(most), 'replicate')} each"
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class TimeCourses:
+    """The genes that can be scored, in the input's order, with replicates averaged."""
+
+    genes: Names
+    design: Design
+    values: Floats  # Genes × points, float64, complete.
+    samples: Floats  # Genes × samples before averaging, NaN where missing.
+    sample_points: Ints  # The point of each sample.
+    skipped: dict[str, str]  # Why each other gene of the input is absent.

@@ -1,0 +1,21 @@
+"""Times as people write them. Inside the package, and in every output, they are minutes."""
+
+import re
+
+MINUTES_IN = {
+    **dict.fromkeys(["s", "sec", "secs", "second", "seconds"], 1 / 60),
+    **dict.fromkeys(["m", "min", "mins", "minute", "minutes"], 1.0),
+    **dict.fromkeys(["h", "hr", "hrs", "hour", "hours"], 60.0),
+    **dict.fromkeys(["d", "day", "days"], 1440.0),
+}
+TIME_DECIMALS = 3  # Times are compared to 0.001 min, so hours and minutes give the same result.
+
+_TIME = re.compile(r"([-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d+)?)\s*([a-z]*)")
+
+
+def minutes(text: str, unit: str = "min") -> float | None:
+    """Read "30", "2h" or "1.5 hr" as minutes; a bare number is in `unit`. None if it is no time."""
+    match = _TIME.fullmatch(text.strip().lower())
+    if match is None or (scale := MINUTES_IN.get(match[2] or unit)) is None:
+        return None
+    return round(float(match[1].replace(",", ".")) * scale, TIME_DECIMALS)
