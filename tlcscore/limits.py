@@ -1,7 +1,25 @@
 """The largest inputs that are accepted, set well above what experiments produce."""
 
+from tlcscore.errors import InputError
+
 MAX_GENES = 500_000
 MAX_SAMPLES = 20_000
 MAX_VALUES = 200_000_000  # genes × samples
+MAX_LONG_ROWS = 50_000_000
+MAX_LINE_BYTES = 32 * 2**20
 MAX_LAGS = 256
 MAX_WINDOW_VALUES = 2_000_000_000  # genes × points over all lags, held as float32
+
+
+def require_size(name: str, genes: int, samples: int, spare: int = 0) -> None:
+    """Refuse a matrix that is past a limit by more than `spare` genes or samples."""
+    for noun, count, most in (
+        ("genes", genes - spare, MAX_GENES),
+        ("samples", samples - spare, MAX_SAMPLES),
+        ("values", genes * samples - spare * samples, MAX_VALUES),
+    ):
+        if count > most:
+            raise InputError(
+                f"{name} has more than {most:,} {noun}, which is the limit. "
+                "Keep only the genes and samples that you need."
+            )

@@ -5,8 +5,9 @@ import re
 MINUTES_IN = {
     **dict.fromkeys(["s", "sec", "secs", "second", "seconds"], 1 / 60),
     **dict.fromkeys(["m", "min", "mins", "minute", "minutes"], 1.0),
-    **dict.fromkeys(["h", "hr", "hrs", "hour", "hours"], 60.0),
-    **dict.fromkeys(["d", "day", "days"], 1440.0),
+    **dict.fromkeys(["h", "hr", "hrs", "hour", "hours", "hpi", "hpf"], 60.0),
+    **dict.fromkeys(["d", "day", "days", "dpi", "dpf"], 1440.0),
+    **dict.fromkeys(["wk", "wks", "week", "weeks"], 10080.0),
 }
 TIME_DECIMALS = 3  # Times are compared to 0.001 min, so hours and minutes give the same result.
 

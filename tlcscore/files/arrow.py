@@ -1,0 +1,32 @@
+"""Arrow arrays to and from NumPy. Arrow's own conversions import pandas, which takes 0.15 s."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+
+def from_numpy(values: NDArray[Any]) -> pa.Array:
+    """An array of numbers."""
+    buffers = [None, pa.py_buffer(np.ascontiguousarray(values))]
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), buffers)
+
+
+def from_strings(strings: Iterable[str]) -> pa.Array:
+    """An array of text."""
+    encoded = [string.encode() for string in strings]
+    offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
+    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))]
+    return pa.Array.from_buffers(pa.string(), len(encoded), buffers)
+
+
+def to_numpy(cells: pa.ChunkedArray, dtype: type[np.generic]) -> NDArray[Any]:
+    """Numbers or truth values as `dtype`. Only floats may be null, and become NaN."""
+    cells = cells.cast(pa.from_numpy_dtype(np.uint8 if dtype is np.bool_ else dtype), safe=False)
+    if cells.null_count:
+        cells = cells.fill_null(from_numpy(np.array([np.nan], dtype))[0])
+    size = np.dtype(dtype).itemsize
+    parts = [np.frombuffer(c.buffers()[1], dtype, len(c), c.offset * size) for c in cells.chunks]
+    return np.concatenate(parts) if parts else np.empty(0, dtype)

@@ -1,0 +1,235 @@
+"""Expression in any layout: genes in rows, samples in rows, or a long table."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import compress
+
+import numpy as np
+
+from tlcscore.errors import InputError, counted, some
+from tlcscore.files import roles
+from tlcscore.files.long import long_columns, may_be_long, pivot
+from tlcscore.files.names import read_name, samples_from_names
+from tlcscore.files.reader import Source, read_table, source_name
+from tlcscore.files.sheet import (
+    Samples,
+    describe,
+    match_sheet,
+    sample_column,
+    series_columns,
+    time_columns,
+)
+from tlcscore.files.table import Table, words
+from tlcscore.limits import MAX_LONG_ROWS, MAX_SAMPLES, require_size
+from tlcscore.method.arrays import Floats, Names
+from tlcscore.method.timecourse import Measurements
+from tlcscore.settings import Layout
+from tlcscore.units import minutes
+
+log = logging.getLogger("tlcscore")
+
+_Read = tuple[Names, Samples, Floats]
+# Sums below a spreadsheet, and the reads that HTSeq and STAR assigned to no gene.
+_NO_GENE = (
+    r"^\s*$|^(?i:(grand )?totals?:?)$|^N_(unmapped|multimapping|noFeature|ambiguous)$"
+    r"|^__(no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique)$"
+)
+_SPARE = 1000  # Rows and columns beyond a limit that may yet prove blank or annotation.
+
+
+def read_expression(source: Source, samples: Source | None, layout: Layout) -> Measurements:
+    """Read a matrix with its sample sheet, or with the times that it holds itself."""
+
+    def check_matrix(header: Sequence[str], rows: int) -> None:
+        if not may_be_long([words(name) for name in header[:100]], layout):
+            fewer, more = sorted([rows, len(header)])
+            require_size(source_name(source), more, fewer, spare=_SPARE)
+        elif rows > MAX_LONG_ROWS:
+            raise InputError(
+                f"{source_name(source)} has more than {MAX_LONG_ROWS:,} rows, the limit for a "
+                "long table. Save it with one row a gene."
+            )
+
+    def check_sheet(_: Sequence[str], rows: int) -> None:
+        if rows > MAX_SAMPLES + _SPARE:
+            require_size(source_name(samples), 1, rows)
+
+    table = read_table(source, check_matrix)
+    if not len(table):
+        raise InputError(
+            f"{table.name} has a header but no rows of values. Give the table of values; for "
+            "RNA-seq in GEO, that is a supplementary file and not the series matrix."
+        )
+    sheet = None if samples is None else read_table(samples, check_sheet)
+    if sheet is not None and not len(sheet):
+        raise InputError(f"{sheet.name} lists no samples. Add a row for each below the header.")
+
+    if columns := long_columns(table, layout):
+        genes, described, values = pivot(table, *columns, layout, sheet is not None)
+        found = _in_rows(described, sheet, layout)
+        values = values[:, found.positions]
+    elif _has_samples_in_rows(table, sheet, layout):
+        genes, found, values = _samples_in_rows(table, sheet, layout)
+    else:
+        genes, found, values = _genes_in_rows(table, sheet, layout)
+    series, times = np.array(found.series, object), np.array(found.times, np.float64)
+    return Measurements(table.name, genes, series, times, np.ascontiguousarray(values))
+
+
+def _has_samples_in_rows(table: Table, sheet: Table | None, layout: Layout) -> bool:
+    if sheet is not None:
+        in_header = sample_column(sheet, table.header)[1]
+        column = _name_column(table)
+        if in_header >= len(sheet) or len(table) > MAX_SAMPLES:
+            return False
+        return sample_column(sheet, table.strings(column))[1] > in_header
+    if roles.GENE.fullmatch(table.keys[0]) and layout.time_column is None:
+        return False
+    head = table.take(np.arange(min(len(table), 20)))
+    if columns := time_columns(table, layout):
+        # "Time" may also stand in the corner, beside the times and above the genes.
+        return columns != [0] or any(minutes(cell) is not None for cell in head.strings(0))
+    readings = [read_name(name, None) for name in head.strings(0)]
+    return bool(
+        roles.SAMPLE.fullmatch(table.keys[0]) or all(r and r.has_unit for r in readings)
+    ) and (not all(read_name(name, None) for name in table.header[1:20]))
+
+
+def _genes_in_rows(table: Table, sheet: Table | None, layout: Layout) -> _Read:
+    every = range(len(table.header))
+    is_text = table.is_text(every)
+    statistics = roles.having(roles.STATISTIC, table.keys)
+    if len(every) - is_text.sum() - len(statistics) < 2:
+        raise _no_matrix(table, statistics)
+    if sheet is not None:
+        found = match_sheet(sheet, table.header, table.name, layout)
+    else:
+        found = _from_header(table, list(compress(every, ~is_text)), layout)
+    if set(statistics).intersection(found.positions):
+        raise _no_matrix(table, statistics)
+    others = sorted(set(every).difference(found.positions))
+    named = [c for c in others if table.keys[c] and roles.ID.fullmatch(table.keys[c])]
+    ids = [0] if 0 in others else named or [c for c in others if is_text[c]]
+    if not ids:
+        raise InputError(f"{table.name} has no column of gene ids. Add it as the first column.")
+    if others != [ids[0]]:
+        _left_out(table, "column", [table.header[c] for c in others if c != ids[0]])
+    if (dropped := table.matches(ids[:1], _NO_GENE)[0]).any():
+        labels = compress(table.strings(ids[0]), dropped)
+        _left_out(table, "row", [label or "(no id)" for label in labels])
+        table = table.take(np.flatnonzero(~dropped))
+    require_size(table.name, len(table), len(found.positions))
+    values = table.numbers(found.positions, ids=ids[0]).T
+    return np.array(table.strings(ids[0]), object), found, values
+
+
+def _from_header(table: Table, numeric: list[int], layout: Layout) -> Samples:
+    """Times from the names of the columns."""
+    header, keys = table.header, table.keys
+    if layout.series_column is not None:
+        raise InputError(f"{table.name} has genes in rows, so --series-column needs --samples.")
+    is_corner = bool(roles.ID.fullmatch(keys[0]) or roles.TIME.fullmatch(keys[0]))
+    unit = (roles.unit_in(keys[0]) if roles.TIME.fullmatch(keys[0]) else None) or layout.time_unit
+    bare = [minutes(header[c]) for c in numeric if not any(map(str.isalpha, header[c]))]
+    if (
+        len(bare) == len(numeric)
+        and 0 not in bare
+        and not (is_corner or roles.having(roles.GENE, keys))
+    ):
+        raise InputError(
+            f"{table.name} seems to have no header: it starts with {some(header, 3)}. "
+            "Add one, with 'gene' above the ids."
+        )
+    # A column with a time in its name is a sample even if it is full of text, which is refused.
+    annotations = roles.ID, roles.STATISTIC, roles.POSITION
+    names = {
+        column: name
+        for column, name in enumerate(header)
+        if not (column == 0 and is_corner)
+        and not any(role.fullmatch(keys[column]) for role in annotations)
+        and (column in numeric or ((r := read_name(name, unit)) and (r.has_unit or not r.before)))
+    }
+    if not names:
+        raise _no_matrix(table, [])
+    found = samples_from_names(table.name, names, unit)
+    for column in set(names).difference(found.positions):
+        if roles.BASELINE.fullmatch(keys[column]):
+            raise InputError(
+                f"{table.name}: the name of sample {header[column]!r} holds no time. "
+                "Name it like the others, or give a sample sheet with --samples."
+            )
+    return found
+
+
+def _samples_in_rows(table: Table, sheet: Table | None, layout: Layout) -> _Read:
+    every = range(len(table.header))
+    about = set(compress(every, table.is_text(every)))
+    for role in roles.SAMPLE, roles.FACTOR, roles.REPLICATE, roles.REMARK, roles.TIME, roles.ID:
+        about.update(roles.having(role, table.keys))
+    if sheet is not None:
+        about.add(_name_column(table))
+    else:
+        about.update(time_columns(table, layout), series_columns(table, layout))
+    genes = [column for column in every if column not in about]
+    if not genes:
+        raise _no_matrix(table, [])
+    require_size(table.name, len(genes), len(table))
+    described = table.select(sorted(about))
+    found = _in_rows(described, sheet, layout)
+    if sheet is None and layout.series_column is None and len(set(found.series)) == 1:
+        found = _split_at_blank_rows(described, found)
+    log.info(f"{table.name}: read one sample a row, described by {some(described.header)}.")
+    values = table.numbers(genes, ids=sorted(about)[_name_column(described)])[:, found.positions]
+    return np.array([table.header[column] for column in genes], object), found, values
+
+
+def _in_rows(described: Table, sheet: Table | None, layout: Layout) -> Samples:
+    """The samples of a table that has a row for each."""
+    if sheet is None and time_columns(described, layout):
+        return Samples(list(range(len(described))), *describe(described, layout))
+    names = described.strings(_name_column(described))
+    if sheet is None:
+        found = samples_from_names(described.name, dict(enumerate(names)), layout.time_unit)
+    else:
+        found = match_sheet(sheet, names, described.name, layout)
+    used = set(found.positions)
+    _left_out(described, "sample", [name for row, name in enumerate(names) if row not in used])
+    return found
+
+
+def _split_at_blank_rows(table: Table, found: Samples) -> Samples:
+    """DREAM4's layout: a new series starts where the time goes back after a blank row."""
+    back = np.diff(found.times) < 0
+    starts = back & (np.diff(table.lines) > 1)
+    if series_columns(table, Layout()) or roles.having(roles.REPLICATE, table.keys):
+        return found
+    if starts.any() and (starts == back).all():
+        width = len(str(starts.sum() + 1))
+        return replace(found, series=[f"{n:0{width}}" for n in np.cumsum([1, *starts])])
+    if back.any() and len(set(found.times)) < len(table) and len(table.header) == 1:
+        raise InputError(
+            f"{table.place(int((back & ~starts).argmax()) + 1)}: the times start again, as a new "
+            "series or as replicates. Add a 'series' column, or give --series-column none."
+        )
+    return found
+
+
+def _name_column(table: Table) -> int:
+    return next(iter(roles.having(roles.SAMPLE, table.keys)), 0)
+
+
+def _left_out(table: Table, kind: str, names: list[str]) -> None:
+    if names := [name for name in names if name]:
+        log.info(f"{table.name}: left out {counted(len(names), kind)}: {some(names, 6)}.")
+
+
+def _no_matrix(table: Table, statistics: list[int]) -> InputError:
+    cause = f"it has too few columns of numbers among {some(table.header)}"
+    if statistics:
+        shown = some([table.header[column] for column in statistics], 3)
+        cause = f"{shown} are the results of a test for differential expression"
+    return InputError(
+        f"{table.name} is no expression matrix: {cause}. "
+        "Give a table with a value for each gene in each sample."
+    )

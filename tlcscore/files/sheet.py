@@ -1,0 +1,215 @@
+"""The series and time of each sample, from a sample sheet or from the matrix's own columns."""
+
+import logging
+import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from tlcscore.errors import InputError, counted, some
+from tlcscore.files import roles
+from tlcscore.files.table import Table
+from tlcscore.settings import Layout
+from tlcscore.units import minutes
+
+log = logging.getLogger("tlcscore")
+
+ONE_SERIES = "series"  # The name of the series in data that name none.
+
+
+@dataclass(frozen=True)
+class Samples:
+    """Where each sample is in the matrix (one may be used twice), its series and its minutes."""
+
+    positions: list[int]
+    series: list[str]
+    times: list[float]
+
+
+def match_sheet(sheet: Table, names: Sequence[str], matrix: str, layout: Layout) -> Samples:
+    """Find the samples of a sheet among `names`, the sample names of the file `matrix`."""
+    column, _ = sample_column(sheet, names)
+    listed = sheet.strings(column)
+    described = sheet.select(
+        [c for c in range(len(sheet.header)) if c != column or _is_time(sheet, c)]
+    )
+    series, times = describe(described, layout)
+    exact, loose = defaultdict(list), defaultdict(list)
+    for position, name in enumerate(names):
+        exact[name].append(position)
+        loose[_loosely(name)].append(position)
+    found = [exact.get(name) or loose.get(_loosely(name), []) for name in listed]
+    if absent := [name for name, places in zip(listed, found, strict=True) if not places]:
+        raise _absence(sheet, absent, names, matrix)
+    chosen: dict[tuple[int, str], float] = {}
+    for row, (name, places) in enumerate(zip(listed, found, strict=True)):
+        if not name:
+            raise InputError(f"{sheet.place(row)}: the sample has no name. Add it.")
+        if len(places) > 1:
+            raise InputError(f"{matrix} has {len(places)} samples named {name!r}. Rename them.")
+        if chosen.setdefault((places[0], series[row]), times[row]) != times[row]:
+            raise InputError(
+                f"{sheet.place(row)}: {name!r} is listed twice in one series, at different times. "
+                "Correct the name, or remove one of the rows."
+            )
+    if not roles.SAMPLE.fullmatch(sheet.keys[column]) or sheet.find("sample") not in (None, column):
+        log.info(f"{sheet.name}: took the sample names from column {sheet.header[column]!r}.")
+    order = sorted(chosen)
+    return Samples([p for p, _ in order], [s for _, s in order], [chosen[key] for key in order])
+
+
+def sample_column(sheet: Table, names: Sequence[str]) -> tuple[int, int]:
+    """The column of the sheet that holds most of `names`, and how many it holds."""
+    wanted = set(map(_loosely, names)) - {""}
+    hits = [
+        len(wanted.intersection(map(_loosely, sheet.strings(c)))) for c in range(len(sheet.header))
+    ]
+    named = roles.having(roles.SAMPLE, sheet.keys)
+    best = max(range(len(hits)), key=lambda column: (hits[column], column in named))
+    return best, hits[best]
+
+
+def describe(table: Table, layout: Layout) -> tuple[list[str], list[float]]:
+    """The series and the time of each row of a table with one row a sample."""
+    times = _times(table, layout)
+    columns = series_columns(table, layout)
+    if layout.series_column is None:
+        columns = _with_evident_groups(table, columns, times)
+    parts = [table.strings(column) for column in columns]
+    for column, cells in zip(columns, parts, strict=True):
+        label = table.header[column]
+        if "" in cells and any(cells):
+            raise InputError(
+                f"{table.place(cells.index(''))}: column {label!r} is empty. Fill in every row, "
+                "and list a shared sample once for each series."
+            )
+        spellings = Counter(map(str.casefold, set(cells)))
+        if twins := sorted(cell for cell in set(cells) if spellings[cell.casefold()] > 1):
+            raise InputError(
+                f"{table.name}: {some(twins)} in column {label!r} differ only in letter case. "
+                "Spell each series one way, and different series differently."
+            )
+    return ["_".join(part[row] for part in parts) or ONE_SERIES for row in range(len(table))], times
+
+
+def time_columns(table: Table, layout: Layout) -> list[int]:
+    """The column that was asked for, or those whose names say that they hold times."""
+    if layout.time_column is not None:
+        return [_asked_for(table, layout.time_column, "--time-column")]
+    if found := roles.having(roles.TIME, table.keys):
+        return found
+    return roles.having(roles.SHORT_TIME, table.keys[: 3 if len(table.keys) > 20 else None])
+
+
+def series_columns(table: Table, layout: Layout) -> list[int]:
+    """The columns that were asked for, or `series`, or else `condition`."""
+    asked = layout.series_column
+    if asked is None:
+        return [column for column in [table.find("series", "condition")] if column is not None]
+    names = (
+        [asked] if table.find(asked) is not None else [] if asked == "none" else asked.split(",")
+    )
+    return [_asked_for(table, name, "--series-column") for name in names]
+
+
+def _is_time(table: Table, column: int) -> bool:
+    return bool(roles.TIME.fullmatch(table.keys[column]))
+
+
+def _asked_for(table: Table, name: str, option: str) -> int:
+    column = table.header.index(name) if name in table.header else table.find(name)
+    if column is None:
+        raise InputError(
+            f"{table.name} has no column {name!r}. Give {option} one of {some(table.header, 8)}."
+        )
+    return column
+
+
+def _times(table: Table, layout: Layout) -> list[float]:
+    columns = time_columns(table, layout)
+    if not columns:
+        raise InputError(
+            f"{table.name} has no time column among {some(table.header, 8)}. "
+            "Add one named 'time', or name it with --time-column."
+        )
+    units = {c: roles.unit_in(table.keys[c]) or layout.time_unit or "min" for c in columns}
+    read = {c: [minutes(cell, units[c]) for cell in table.strings(c)] for c in columns}
+    best = min(columns, key=lambda column: read[column].count(None))
+    for column in columns:
+        for row, (ours, theirs) in enumerate(zip(read[best], read[column], strict=True)):
+            if ours is not None and theirs is not None and abs(ours - theirs) > 0.01 * abs(ours):
+                raise InputError(
+                    f"{table.place(row)}: columns {table.header[best]!r} and "
+                    f"{table.header[column]!r} could both be the time, and disagree "
+                    f"({ours:g} and {theirs:g} min). Choose one with --time-column."
+                )
+    grouped = r"[1-9]\d{0,2}" + (r"\." if table.delimiter == ";" else ",") + r"\d{3}\D*"
+    for row, (cell, time) in enumerate(zip(table.strings(best), read[best], strict=True)):
+        if time is None or abs(time) > 1e9 or re.fullmatch(grouped, cell):
+            raise InputError(
+                f"{table.place(row)}: {cell!r} in column {table.header[best]!r} is not a clear "
+                "time. Write times like 0, 1440, 30min or 1.5h."
+            )
+    if table.keys[best] != "time":
+        log.info(
+            f"{table.name}: took the times from column {table.header[best]!r} ({units[best]})."
+        )
+    return [time for time in read[best] if time is not None]
+
+
+def _with_evident_groups(table: Table, columns: list[int], times: list[float]) -> list[int]:
+    """Do not let samples that another column tells apart pass for one series."""
+    base = table.strings(columns[0]) if columns else [""] * len(table)
+    is_stated = table.find("series") is not None
+    evident = {}
+    for column, key in enumerate(table.keys):
+        is_factor = roles.FACTOR.fullmatch(key)
+        harmless = roles.REPLICATE, roles.REMARK, roles.TIME
+        if any(role.fullmatch(key) for role in harmless) or (is_stated and not is_factor):
+            continue
+        levels = table.strings(column)
+        points = set(zip(base, levels, times, strict=True))
+        lengths = Counter((series, level) for series, level, _ in points)
+        courses = Counter(series for (series, _), length in lengths.items() if length > 1)
+        splits = len(points) > len(set(zip(base, times, strict=True)))
+        several = max(courses.values(), default=0) > 1
+        in_courses = sum(length for length in lengths.values() if length > 1) / len(points)
+        if (is_factor and (several or (splits and courses))) or (
+            splits and several and in_courses > 0.7
+        ):
+            evident[column] = is_factor and in_courses == 1
+    if not evident:
+        return columns
+    if not columns and len(evident) == 1 and all(evident.values()):
+        log.info(f"{table.name}: took the series from column {table.header[min(evident)]!r}.")
+        return list(evident)
+    stated, others = ([table.header[column] for column in c] for c in (columns, evident))
+    raise InputError(
+        f"{table.name}: samples that would form one series differ in {some(others)}. Give "
+        f"--series-column {','.join(stated + others)!r} to keep them apart, or "
+        f"--series-column {stated[0] if stated else 'none'!r} to average them as replicates."
+    )
+
+
+def _loosely(name: str) -> str:
+    """A name in any letter case, and less the folder and ending that featureCounts leaves on."""
+    return re.sub(r"(?:.*/)?(.*?)(aligned\..*|\.sorted)?\.bam$", r"\1", name.casefold())
+
+
+def _absence(sheet: Table, absent: list[str], names: Sequence[str], matrix: str) -> InputError:
+    def mangled(name: str) -> str:
+        return re.sub(r"^(?![A-Za-z])", "X", re.sub(r"[^\w.]", ".", name))
+
+    ours = set(names)
+    renamed = [(name, mangled(name)) for name in absent if mangled(name) in ours]
+    renamed += [(name, mangled(name)) for name in names if mangled(name) in absent[:50]]
+    start = (
+        f"{sheet.name} lists {counted(len(absent), 'sample')} that {matrix} lacks: {some(absent)}."
+    )
+    if renamed:
+        return InputError(
+            f"{start} R has renamed {renamed[0][0]!r} to {renamed[0][1]!r} (it adds an X prefix "
+            "and dots). Use the same names in both, or check.names = FALSE in R."
+        )
+    unlisted = [name for name in names if name]
+    return InputError(f"{start} It has {some(unlisted)}. Correct the names, or remove those rows.")

@@ -1,0 +1,178 @@
+"""A table as it was read, and its cells as ids or as numbers."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from tlcscore.errors import InputError
+from tlcscore.files.arrow import from_numpy, from_strings, to_numpy
+from tlcscore.method.arrays import Bools, Floats, Ints
+
+MISSING = ("", "na", "n/a", "#n/a", "<na>", "nan", "null", "none")
+_NUMBER = r"(?i)^[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity)$"
+_NUMERAL = r"(?i)^[^\pL]*(\pN[^\pL]*(e[-+]?\d+)?|inf)\s*$"  # A number, however badly written.
+_PROBED_ROWS = 50
+
+# Called with the header and the number of rows so far, before they are loaded, to refuse them.
+SizeCheck = Callable[[Sequence[str], int], None]
+
+
+def words(name: str) -> str:
+    """A column's name in plain words: "Time (h)", "time_h" and "timeH" are all "time h"."""
+    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Columns are known by position, since names may repeat. Cells of a text file are strings."""
+
+    name: str  # For messages.
+    header: list[str]
+    cells: pa.Table
+    lines: Ints | range  # Where each row stands in the file, from 1.
+    delimiter: str | None = None
+    top: list[list[str]] = field(default_factory=list)  # Title rows and header of text or Excel.
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    @cached_property
+    def keys(self) -> list[str]:
+        """The header, as `words`."""
+        return list(map(words, self.header))
+
+    def find(self, *names: str) -> int | None:
+        """The column with the first of these names that is present, however it is spelled."""
+        return next((self.keys.index(key) for key in map(words, names) if key in self.keys), None)
+
+    def place(self, row: int) -> str:
+        """Where a row is, for messages."""
+        return f"{self.name}, {'line' if self.delimiter else 'row'} {self.lines[row]}"
+
+    def take(self, rows: Ints) -> "Table":
+        """The table with only these rows."""
+        cells = self.cells.take(from_numpy(rows))
+        return replace(self, cells=cells, lines=np.asarray(self.lines)[rows])
+
+    def select(self, columns: Sequence[int]) -> "Table":
+        """The table with only these columns."""
+        header = [self.header[column] for column in columns]
+        return replace(self, header=header, cells=self.cells.select(columns))
+
+    def text(self, column: int) -> pa.ChunkedArray:
+        """A column as typed, less outer spaces and the ' that keeps "=A" from being a formula."""
+        cells = pc.utf8_trim_whitespace(self._stacked([column]))
+        if pc.any(pc.starts_with(cells, "'")).as_py():
+            return pc.replace_substring_regex(cells, r"^'([-=+@])", r"\1")
+        return cells
+
+    def strings(self, column: int) -> list[str]:
+        """`text` as a list."""
+        return list(self.text(column).to_pylist())
+
+    def matches(self, columns: Sequence[int], pattern: str) -> Bools:
+        """Which cells hold a regular expression, as columns × rows."""
+        found = pc.match_substring_regex(self._stacked(columns), pattern)
+        return to_numpy(found, np.bool_).reshape(len(columns), len(self))
+
+    def is_text(self, columns: Sequence[int]) -> Bools:
+        """Which columns hold more words than numbers, going by the first rows."""
+        rows = min(_PROBED_ROWS, max(5, 50_000 // len(self.header)))
+        head = replace(self, cells=self.cells.slice(0, rows), lines=self.lines[:rows])
+        cells = head._stacked(columns)
+        numerals, missing = (
+            to_numpy(found, np.bool_).reshape(len(columns), len(head)).sum(axis=1)
+            for found in (pc.match_substring_regex(cells, _NUMERAL), _is_missing(cells))
+        )
+        return np.asarray(len(head) - missing > 2 * numerals)
+
+    def numbers(self, columns: Sequence[int], ids: int | None = None) -> Floats:
+        """Columns × rows as float64, NaN where missing. Text is refused.
+
+        With `ids`, the column that names the rows, so is infinity, and messages name the row.
+        """
+        arrays = [self.cells.column(column) for column in columns]
+        if all(pa.types.is_floating(a.type) or pa.types.is_integer(a.type) for a in arrays):
+            chunks = [c for array in arrays for c in array.cast(pa.float64(), safe=False).chunks]
+            values = to_numpy(pa.chunked_array(chunks, pa.float64()), np.float64)
+        else:
+            values = self._parsed(columns, ids)
+        if ids is not None and (infinite := np.isinf(values)).any():
+            remedy = "is infinite. If it is the log of 0, give the counts and --transform log2."
+            raise self._refusal(columns, ids, infinite, remedy)
+        return values.reshape(len(columns), len(self))
+
+    def _parsed(self, columns: Sequence[int], ids: int | None) -> Floats:
+        cells = self._stacked(columns)
+        try:
+            values = to_numpy(cells.cast(pa.float64()), np.float64)
+        except pa.ArrowInvalid:
+            cells = pc.utf8_trim_whitespace(cells)
+            cells = pc.if_else(_is_missing(cells), pa.nulls(1, pa.string())[0], cells)
+        else:
+            return self._unless_grouped(columns, ids, cells, values)
+        if self._has_decimal_commas(cells):
+            cells = pc.replace_substring(cells, ",", ".")
+        try:
+            return to_numpy(cells.cast(pa.float64()), np.float64)
+        except pa.ArrowInvalid:
+            bad = to_numpy(pc.match_substring_regex(cells, _NUMBER), np.float32) == 0
+            remedy = (
+                "is not a plain number. Write numbers like -1234.5, with one kind of decimal mark "
+                "and no thousands separator, and missing values as NA."
+            )
+            raise self._refusal(columns, ids, bad, remedy) from None
+
+    def _has_decimal_commas(self, cells: pa.ChunkedArray) -> bool:
+        """Commas beside points are not, nor those of a file whose every "1,234" may be 1234."""
+        commas = pc.match_substring(cells, ",")
+        if not pc.any(commas).as_py() or pc.any(pc.match_substring(cells, ".")).as_py():
+            return False
+        grouped = r"^-?[1-9]\d{0,2}(,\d{3})+$"
+        return self.delimiter == ";" or not (
+            pc.all(pc.match_substring_regex(cells.filter(commas), grouped)).as_py()
+        )
+
+    def _unless_grouped(
+        self, columns: Sequence[int], ids: int | None, cells: pa.ChunkedArray, values: Floats
+    ) -> Floats:
+        """Refuse counts such as 987;1.234, as spreadsheets that save semicolons write 1234."""
+        if self.delimiter == ";" and (values >= 100).any() and (values % 1 > 0).any():
+            grouped = pc.match_substring_regex(cells, r"^(0|[1-9]\d{0,2}(\.\d{3})?)$")
+            if pc.all(grouped).as_py() and (values % 1 > 0).mean() < 0.9:
+                remedy = "may hold a thousands separator. Save it without, or with commas or tabs."
+                raise self._refusal(columns, ids, values % 1 > 0, remedy)
+        return values
+
+    def _refusal(self, columns: Sequence[int], ids: int | None, bad: Bools, why: str) -> InputError:
+        index, row = divmod(int(bad.argmax()), len(self))
+        cell = self.text(columns[index])[row].as_py()[:60]
+        of = "" if ids is None else f" for {self.text(ids)[row].as_py()!r}"
+        column = self.header[columns[index]]
+        return InputError(f"{self.place(row)}: {cell!r}{of} in column {column!r} {why}")
+
+    def _stacked(self, columns: Sequence[int]) -> pa.ChunkedArray:
+        """Columns end to end as strings, so that one call serves however many there are."""
+        chunks, string = [], pa.string()
+        for column in columns:
+            cells = self.cells.column(column)
+            try:
+                chunks += (cells if cells.type == string else cells.cast(string)).chunks
+            except pa.ArrowException:
+                raise InputError(
+                    f"{self.name}: column {self.header[column]!r} holds {cells.type}, "
+                    "not text or numbers. Remove it."
+                ) from None
+        cells = pa.chunked_array(chunks, string)
+        if len(chunks) > 1000 and cells.nbytes < 2**30:
+            cells = pa.chunked_array([cells.combine_chunks()])
+        return cells.fill_null(from_strings([""])[0]) if cells.null_count else cells
+
+
+def _is_missing(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    return pc.is_in(pc.ascii_lower(cells), value_set=from_strings(MISSING))
