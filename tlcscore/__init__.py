@@ -1,1 +1,47 @@
-"""Find gene regulators in expression time courses by time-lagged correlation."""
+"""Find gene regulators in expression time courses by time-lagged correlation.
+
+Each command is a function here. Modules load on first use, which keeps `--help` quick.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from tlcscore.errors import InputError, UsageError
+from tlcscore.version import __version__
+
+if TYPE_CHECKING:
+    from tlcscore.api.fit_null import fit_null as fit_null
+    from tlcscore.api.lags import lags as lags
+    from tlcscore.api.merge import merge as merge
+    from tlcscore.api.prior import prior as prior
+    from tlcscore.api.score import score as score
+    from tlcscore.api.simulate import simulate as simulate
+    from tlcscore.files.model import load_null as load_null
+    from tlcscore.files.model import save_null as save_null
+    from tlcscore.files.writer import write_table as write_table
+    from tlcscore.method.model import NullModel as NullModel
+
+_MODULES = {
+    "NullModel": "method.model",
+    "fit_null": "api.fit_null",
+    "lags": "api.lags",
+    "load_null": "files.model",
+    "merge": "api.merge",
+    "prior": "api.prior",
+    "save_null": "files.model",
+    "score": "api.score",
+    "simulate": "api.simulate",
+    "write_table": "files.writer",
+}
+__all__ = ["InputError", "UsageError", "__version__"]
+__all__ += _MODULES
+
+
+def __getattr__(name: str) -> object:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'tlcscore' has no attribute {name!r}")
+    return getattr(import_module(f"tlcscore.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

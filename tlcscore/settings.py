@@ -31,20 +31,25 @@ def require_choice(option: str, value: object, choices: object) -> None:
     require(value in get_args(choices), option, value, " or ".join(get_args(choices)))
 
 
-def parse_lags(lags: str | Iterable[float]) -> tuple[float, ...]:
+def parse_times(grid: str | Iterable[float], option: str, most: int) -> tuple[float, ...]:
     """Read "0:80:10" (end included), "0,15,30", "0h:6h:1h" or numbers as ascending minutes."""
-    text = lags if isinstance(lags, str) else ",".join(map(str, lags))
+    text = grid if isinstance(grid, str) else ",".join(map(str, grid))
     parts = text.split(":" if ":" in text else ",")
     times = [time for time in map(minutes, parts) if time is not None and 0 <= time < math.inf]
     forms = "times of 0 or more, such as 0:80:10, 0,15,30 or 0h:6h:1h"
-    require(len(times) == len(parts), "lags", text, forms)
+    require(len(times) == len(parts), option, text, forms)
     if ":" in text:
-        require(len(times) == 3 and times[0] <= times[1] and times[2] > 0, "lags", text, forms)
+        require(len(times) == 3 and times[0] <= times[1] and times[2] > 0, option, text, forms)
         start, end, step = times
-        steps = int(min((end - start) / step + 1e-6, MAX_LAGS))
+        steps = int(min((end - start) / step + 1e-6, most))
         times = [round(start + index * step, TIME_DECIMALS) for index in range(steps + 1)]
-    require(len(times) <= MAX_LAGS, "lags", text[:60], f"at most {MAX_LAGS} lags")
+    require(len(times) <= most, option, text[:60], f"at most {most:,} times")
     return tuple(sorted(set(times)))
+
+
+def parse_lags(lags: str | Iterable[float]) -> tuple[float, ...]:
+    """Read a grid of lags."""
+    return parse_times(lags, "lags", MAX_LAGS)
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,100 @@
+"""Match the ids in users' lists to the genes of the matrix."""
+
+import logging
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from tlcscore.errors import InputError, counted, some
+from tlcscore.files.lists import read_ids, read_pairs
+from tlcscore.files.reader import Source, source_name
+from tlcscore.method.arrays import Ints
+from tlcscore.method.pairs import PairList, distinct_pairs
+from tlcscore.method.timecourse import TimeCourses
+
+log = logging.getLogger("tlcscore")
+
+ABSENT = "not in the matrix"
+
+
+@dataclass(frozen=True, eq=False)
+class Matcher:
+    """Turns ids into rows of the time courses, and remembers those that it could not."""
+
+    courses: TimeCourses
+    missed: dict[str, str] = field(default_factory=dict)  # Ids that the matrix lacks.
+
+    @cached_property
+    def ids(self) -> pa.Array:
+        """The id of each row."""
+        return pa.array(self.courses.genes, pa.string())
+
+    @cached_property
+    def known(self) -> set[str]:
+        """Every id of the matrix, usable or not."""
+        return {*self.courses.genes, *self.courses.skipped}
+
+    def rows(self, ids: pa.Array | pa.ChunkedArray | list[str], name: str, noun: str) -> Ints:
+        """The row of each id, or -1. No match at all is refused; a partial one is reported."""
+        ids = pa.array(ids, pa.string()) if isinstance(ids, list) else ids
+        found = pc.index_in(ids, self.ids)
+        lost = pc.unique(ids.filter(found.is_null())).to_pylist()
+        skipped = [gene for gene in lost if gene in self.courses.skipped]
+        if found.null_count == len(found):
+            if skipped:
+                raise InputError(
+                    f"{name}: no {noun} is left to test. {some(skipped[:1])}, for one, was "
+                    f"skipped as {self.courses.skipped[skipped[0]]}. Choose other genes."
+                )
+            raise unmatched(name, noun, lost, self.courses.genes)
+        if lost:
+            self.missed.update({g: f"{noun} {ABSENT}" for g in lost if g not in self.known})
+            log.info(
+                "%s: missed %s of %s (%s); --skipped FILE lists them.",
+                name,
+                f"{len(lost):,}",
+                counted(pc.count_distinct(ids).as_py(), noun),
+                some(lost, 3),
+            )
+        rows: Ints = found.fill_null(-1).to_numpy()
+        return rows
+
+    def genes(self, source: "Source | Iterable[str]", noun: str) -> Ints:
+        """The rows of a list of genes, in its order."""
+        rows = self.rows(read_ids(source, self.known), source_name(source), noun)
+        return rows[rows >= 0]
+
+    def pairs(self, source: "Source | Iterable[tuple[str, str]]") -> tuple[PairList, Ints]:
+        """The usable pairs of a list, and the rows of all its regulators."""
+        name = source_name(source)
+        regulators, targets = read_pairs(source, self.known)
+        first, second = self.rows(regulators, name, "regulator"), self.rows(targets, name, "target")
+        both = (first >= 0) & (second >= 0)
+        pairs = distinct_pairs(first[both], second[both])
+        if not len(pairs):
+            raise InputError(f"{name}: no row names two different genes of the matrix.")
+        if dropped := int(both.sum()) - len(pairs):
+            log.info(
+                "%s: left out %s, repeated or of a gene with itself.",
+                name,
+                counted(dropped, "pair"),
+            )
+        return pairs, np.flatnonzero(np.bincount(first[first >= 0]))
+
+
+def unmatched(name: str, noun: str, ids: Collection[str], genes: Collection[str]) -> InputError:
+    """The refusal of a list that shares no id with the matrix."""
+    alike = {gene.casefold() for gene in genes} & {gene.casefold() for gene in ids}
+    return InputError(
+        f"{name}: no {noun} matches a gene of the matrix. It has {some(ids) or 'no ids'}; the "
+        f"matrix has {some(genes)}. "
+        + (
+            f"Apart from letter case, {len(alike):,} would match: check the species."
+            if alike
+            else "Use the same kind of id in both."
+        )
+    )

@@ -1,0 +1,211 @@
+"""What every command does first: read the inputs, settle the settings, and get a null."""
+
+import logging
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from tlcscore.api.genes import ABSENT, Matcher, unmatched
+from tlcscore.api.options import updated
+from tlcscore.api.saved import Saved
+from tlcscore.errors import InputError, UsageError, counted
+from tlcscore.files.atomic import check_outputs
+from tlcscore.files.expression import read_expression
+from tlcscore.files.lists import read_ids
+from tlcscore.files.reader import Source, source_name
+from tlcscore.files.result import ID, Result
+from tlcscore.files.writer import ending_of, write_table
+from tlcscore.method.arrays import Ints
+from tlcscore.method.model import NullModel, digest, fingerprint_of
+from tlcscore.method.null import Null, fit
+from tlcscore.method.nullset import drawn_null_set, listed_null_set
+from tlcscore.method.pairs import Grid, PairList, Pairs
+from tlcscore.method.preparation import prepare
+from tlcscore.method.prior import lag_mass
+from tlcscore.method.resolution import describe_resolution
+from tlcscore.method.runner import Runner
+from tlcscore.method.significance import Significance
+from tlcscore.method.tiles import Correlator
+from tlcscore.method.timecourse import TimeCourses
+from tlcscore.settings import Layout, NullSettings, Preparation, Prior, Running
+from tlcscore.version import __version__
+
+log = logging.getLogger("tlcscore")
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    """One call's data and settings. Each part is read, or fitted, when it is first used."""
+
+    expression: Source
+    samples: Source | None
+    options: Mapping[str, Any]  # From `options.given`.
+
+    def __post_init__(self) -> None:
+        if {"pairs", "targets"} <= self.options.keys():
+            raise UsageError("--pairs names its own targets. Leave out --targets or --pairs.")
+        if skipped := self.options.get("skipped"):
+            ending_of(skipped)
+            others = [v for k, v in self.options.items() if k != "skipped"]
+            check_outputs([skipped], [self.expression, self.samples, *others])
+        _ = self.prior, self.runner, self.settings  # A bad option is refused before any reading.
+
+    @cached_property
+    def saved(self) -> Saved | None:
+        return Saved.of(self.options)
+
+    @cached_property
+    def settings(self) -> NullSettings:
+        return (
+            self.saved.model.null.settings if self.saved else updated(NullSettings(), self.options)
+        )
+
+    @cached_property
+    def layout(self) -> Layout:
+        return updated(self.saved.model.layout if self.saved else Layout(), self.options)
+
+    @cached_property
+    def preparation(self) -> Preparation:
+        return updated(self.saved.model.preparation if self.saved else Preparation(), self.options)
+
+    @cached_property
+    def prior(self) -> Prior:
+        return updated(Prior(), self.options)
+
+    @cached_property
+    def runner(self) -> Runner:
+        return Runner.of(updated(Running(), self.options))
+
+    @cached_property
+    def matcher(self) -> Matcher:
+        measured = read_expression(self.expression, self.samples, self.layout)
+        wanted, missed = None, []
+        if (source := self.options.get("genes")) is not None:
+            known = set(measured.genes)
+            wanted = read_ids(source, known)
+            missed = [gene for gene in wanted if gene not in known]
+            if len(missed) == len(wanted):
+                raise unmatched(source_name(source), "id", wanted, measured.genes)
+            if missed:
+                log.info("%s: missed %s.", source_name(source), counted(len(missed), "gene"))
+        elif self.saved and self.saved.model.genes_listed:
+            wanted = self.saved.model.genes.tolist()
+        courses = prepare(measured, self.preparation, wanted)
+        log.info("%s", describe_resolution(courses.design, self.settings.lags))
+        return Matcher(courses, dict.fromkeys(missed, f"gene {ABSENT}"))
+
+    @property
+    def courses(self) -> TimeCourses:
+        return self.matcher.courses
+
+    @cached_property
+    def _listed(self) -> tuple[PairList, Ints] | None:
+        return self.matcher.pairs(self.options["pairs"]) if "pairs" in self.options else None
+
+    @cached_property
+    def tfs(self) -> Ints | None:
+        """The rows of the TF list, or else of the pair list's regulators."""
+        if "tfs" in self.options:
+            return self.matcher.genes(self.options["tfs"], "TF")
+        return self._listed[1] if self._listed else None
+
+    @cached_property
+    def pairs(self) -> Pairs:
+        """The pairs that were asked about."""
+        if self._listed:
+            return self._listed[0]
+        everyone: Ints = np.arange(len(self.courses.genes))
+        targets = everyone
+        if "targets" in self.options:
+            targets = self.matcher.genes(self.options["targets"], "target")
+        grid = Grid(everyone if self.tfs is None else self.tfs, targets)
+        if not len(grid):
+            raise InputError("The only TF is the only target. Give --targets another gene.")
+        return grid
+
+    def correlator(self, pairs: Pairs) -> Correlator:
+        lags, statistic = self.settings.lags, self.settings.statistic
+        return Correlator.of(self.courses, pairs, lags, statistic, self.runner.threads)
+
+    def null(self, tfs: Ints | None) -> Null:
+        """The saved null, or one fitted now on genes that are not among `tfs`."""
+        if self.saved:
+            return self.saved.model.null_for(self.courses, self.saved.name)
+        if "null_pairs" in self.options:
+            pairs, _ = self.matcher.pairs(self.options["null_pairs"])
+            null_set = listed_null_set(self.courses, pairs)
+        else:
+            null_set = drawn_null_set(self.courses, tfs, self.settings)
+        null = fit(self.courses, null_set, self.settings, self.runner)
+        log.info(
+            "Fitted the null on %s from %s, in %s.",
+            counted(null.size, "pair"),
+            counted(len(null.regulators), "regulator"),
+            f"{null.strata.max() + 1} strata" if null.strata.any() else "1 stratum",
+        )
+        return null
+
+    def significance(self, tfs: Ints | None) -> tuple[Null, Significance]:
+        """The null, and the tables of σ and P under the prior."""
+        lag_mass(self.settings.lags, self.prior)  # A prior off the grid is refused before the fit.
+        null = self.null(tfs)
+        if not null.excludes_tfs:
+            log.warning(
+                "With no TF list the null is all pairs: P is only a rank, and q is about 1."
+            )
+        return null, Significance.of(null, self.prior)
+
+    def model(self) -> NullModel:
+        courses = self.courses
+        return NullModel(
+            self.null(self.tfs),
+            self.layout,
+            self.preparation,
+            "genes" in self.options,
+            courses.design,
+            courses.genes,
+            fingerprint_of(courses),
+        )
+
+    def write_skipped(self) -> None:
+        """List every id that was left out, if asked to. Call it once all lists are matched."""
+        if destination := self.options.get("skipped"):
+            reasons = self.courses.skipped | self.matcher.missed
+            columns = {"gene": list(reasons), "reason": list(reasons.values())}
+            write_table(
+                Result.of({k: pa.array(v, pa.string()) for k, v in columns.items()}), destination
+            )
+
+    def provenance(self, **more: object) -> dict[str, Any]:
+        """What a result was made from. It holds no path and no time."""
+        courses = self.courses
+        return {
+            "version": __version__,
+            "settings": asdict(self.settings) | asdict(self.preparation) | asdict(self.prior),
+            "design": str(courses.design),
+            "data": digest(courses.genes, fingerprint_of(courses).astype(np.float32)),
+            **more,
+        }
+
+    def pair_table(
+        self, schema: pa.Schema, batches: Iterable[pa.RecordBatch], **provenance: object
+    ) -> Result:
+        """A table from batches whose id columns hold rows of the time courses."""
+        self.write_skipped()
+        ids = self.matcher.ids
+
+        def named() -> Iterator[pa.RecordBatch]:
+            for batch in batches:
+                columns = [
+                    pa.DictionaryArray.from_arrays(batch[field.name], ids, safe=False)
+                    if field.type == ID
+                    else batch[field.name]
+                    for field in schema
+                ]
+                yield pa.RecordBatch.from_arrays(columns, schema=schema)
+
+        return Result(schema, named(), self.provenance(**provenance), self.runner.threads)

@@ -1,0 +1,88 @@
+"""Outputs that appear whole or not at all."""
+
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+from tlcscore.errors import InputError, UsageError
+
+Destination = str | os.PathLike[str]
+
+_STANDARD_OUTPUT = ("-", "/dev/stdout", "/dev/fd/1")
+
+
+def is_stream(destination: Destination) -> bool:
+    """Whether it is standard output, a pipe or a device, which cannot be replaced."""
+    path = Path(destination)
+    if str(path) in _STANDARD_OUTPUT or path.parent == Path("/dev/fd"):
+        return True
+    return path.is_fifo() or path.is_char_device()
+
+
+def check_outputs(outputs: Iterable[Destination], inputs: Iterable[object] = ()) -> None:
+    """Refuse, before any work, an output that cannot be written or that would destroy an input."""
+    taken = [Path(source) for source in inputs if isinstance(source, str | os.PathLike)]
+    for output in outputs:
+        with _explained(output):
+            if is_stream(output):
+                continue
+            path = Path(output)
+            if any(_same_file(path, other) for other in taken):
+                raise UsageError(
+                    f"{output} is also an input or another output. Choose another name for it."
+                )
+            if path.exists():
+                path.open("ab").close()
+            probe = _temporary(path.resolve())
+            probe.touch()
+            probe.unlink()
+            taken.append(path)
+
+
+@contextmanager
+def atomic(destination: Destination) -> Iterator[BinaryIO]:
+    """Write to a temporary file that replaces the destination once the block has succeeded."""
+    with _explained(destination):
+        if str(destination) in _STANDARD_OUTPUT:
+            yield sys.stdout.buffer
+            sys.stdout.buffer.flush()
+        elif is_stream(destination):
+            with Path(destination).open("ab") as stream:
+                yield stream
+        else:
+            path = Path(destination).resolve()
+            temporary = _temporary(path)
+            try:
+                with temporary.open("xb") as file:
+                    with suppress(OSError):  # An older file's permissions are kept.
+                        temporary.chmod(path.stat().st_mode)
+                    yield file
+                temporary.replace(path)
+            finally:
+                temporary.unlink(missing_ok=True)
+
+
+def _temporary(path: Path) -> Path:
+    return path.with_name(f".{path.name[:50]}.{os.urandom(4).hex()}.tmp")
+
+
+def _same_file(path: Path, other: Path) -> bool:
+    if path.exists() and other.exists():
+        return path.samefile(other)
+    return path.resolve() == other.resolve()
+
+
+@contextmanager
+def _explained(destination: Destination) -> Iterator[None]:
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise InputError(
+            f"Cannot write {destination}: {error.strerror or error}. Choose a file in a folder "
+            "that exists, has room and may be written."
+        ) from error

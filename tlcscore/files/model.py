@@ -1,0 +1,106 @@
+"""The null model as `.npz`: plain arrays and JSON. docs/formats.md has the schema."""
+
+import io
+import json
+import zipfile
+import zlib
+from dataclasses import asdict, fields
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tlcscore.errors import InputError
+from tlcscore.files.atomic import Destination, atomic
+from tlcscore.method.model import NullModel
+from tlcscore.method.null import JointHistogram, Null
+from tlcscore.method.tails import Tails
+from tlcscore.method.timecourse import Design
+from tlcscore.settings import Layout, NullSettings, Preparation
+from tlcscore.version import __version__
+
+FORMAT = 1
+
+
+def save_null(model: NullModel, path: Destination) -> None:
+    """Store a model. The same model gives the same bytes.
+
+    >>> import tlcscore
+    >>> data = tlcscore.simulate(genes=60, tfs=5)
+    >>> model = tlcscore.fit_null(data.expression, data.samples, tfs=data.tfs)
+    >>> tlcscore.save_null(model, "null.npz")
+    """
+    null, design = model.null, model.design
+    header = {
+        "format": FORMAT,
+        "version": __version__,
+        "settings": asdict(null.settings),
+        "layout": asdict(model.layout),
+        "preparation": asdict(model.preparation),
+        "excludes_tfs": null.excludes_tfs,
+        "genes_listed": model.genes_listed,
+        "series": design.names,
+        "genes": model.genes.tolist(),
+    }
+    arrays: dict[str, Any] = {
+        "header": np.array(json.dumps(header).encode()),
+        "log_tail": null.tails.log_tail,
+        "strata": null.strata,
+        "regulators": null.regulators,
+        "fingerprint": model.fingerprint,
+        **{f"joint_{name}": values for name, values in vars(null.joint).items()},
+        **{f"design_{name}": getattr(design, name) for name in ("series", "times", "replicates")},
+    }
+    with atomic(path) as file:
+        np.savez(file, **arrays)
+
+
+def load_null(path: Destination) -> NullModel:
+    """Open a model that `save_null` or `tlcscore fit-null` stored.
+
+    >>> import tlcscore
+    >>> data = tlcscore.simulate(genes=60, tfs=5)
+    >>> model = tlcscore.fit_null(data.expression, data.samples, tfs=data.tfs)
+    >>> tlcscore.save_null(model, "null.npz")
+    >>> tlcscore.load_null("null.npz")
+    <NullModel: 60 genes, 9 lags, 3,245 null pairs>
+    """
+    try:
+        content = io.BytesIO(Path(path).read_bytes())
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
+    try:
+        with np.lib.npyio.NpzFile(content) as arrays:
+            header = json.loads(arrays["header"].item())
+            if (stored := header["format"]) <= FORMAT:
+                return _model_of(header, arrays)
+    except (zipfile.BadZipFile, zlib.error, EOFError, LookupError, TypeError, ValueError) as error:
+        raise InputError(
+            f"{path} is cut short, damaged, or no tlcscore model. Make it again with fit-null."
+        ) from error
+    raise InputError(
+        f"{path} has model format {stored}, which is newer than the format {FORMAT} that this "
+        "tlcscore reads. Upgrade tlcscore, or make the model again with fit-null."
+    )
+
+
+def _model_of(header: dict[str, Any], arrays: Any) -> NullModel:
+    settings = header["settings"] | {"lags": tuple(header["settings"]["lags"])}
+    null = Null(
+        NullSettings(**settings),
+        Tails(arrays["log_tail"]),
+        JointHistogram(*(arrays[f"joint_{field.name}"] for field in fields(JointHistogram))),
+        arrays["strata"],
+        arrays["regulators"],
+        header["excludes_tfs"],
+    )
+    points = (arrays[f"design_{name}"] for name in ("series", "times", "replicates"))
+    return NullModel(
+        null,
+        Layout(**header["layout"]),
+        Preparation(**header["preparation"]),
+        header["genes_listed"],
+        Design(tuple(header["series"]), *points),
+        np.array(header["genes"], object),
+        arrays["fingerprint"],
+    )

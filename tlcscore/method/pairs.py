@@ -1,0 +1,119 @@
+"""The pairs to test, and their one fixed division into blocks and tiles.
+
+A block is a run of consecutive pairs: the unit of work for threads, shards and cluster workers.
+A tile is a part of a block that fits the cache. The last bits of a matrix product depend on its
+shape, so neither depends on how the work is run.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from tlcscore.method.arrays import Floats, Ints
+
+BLOCK_PAIRS = 1_310_720
+TILE_PAIRS = 65_536
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """Every regulator against every target. Genes are rows of the time courses.
+
+    A block is some regulators against all targets. It includes the pairs of a gene with itself,
+    which each consumer leaves out.
+    """
+
+    regulators: Ints
+    targets: Ints
+
+    def __len__(self) -> int:
+        shared = np.isin(self.regulators, self.targets).sum()
+        return len(self.regulators) * len(self.targets) - int(shared)
+
+    def blocks(self, share: int = 1) -> list[slice]:
+        """The blocks, each with about 1 / `share` of the usual number of pairs."""
+        # Wide grids get larger blocks, since a product with few rows is slow.
+        width = min(max(len(self.targets), 4096), 32_768)
+        return slices(len(self.regulators), max(1, BLOCK_PAIRS // share // width))
+
+    def genes(self, block: slice) -> tuple[Ints, Ints]:
+        """A block's regulators and targets, which broadcast to its two-dimensional shape."""
+        return self.regulators[block, None], self.targets[None, :]
+
+    def tiles(self, block: slice) -> list[slice]:
+        """The columns of each tile of a block."""
+        return slices(len(self.targets), max(1, TILE_PAIRS // (block.stop - block.start)))
+
+    def operands(
+        self, early: Floats, late: Floats, block: slice, tile: slice
+    ) -> tuple[Floats, Floats]:
+        """The rows that a tile needs, from those of all regulators and all targets."""
+        return early[block], late[tile]
+
+    @staticmethod
+    def product(early: Floats, late: Floats, out: Floats) -> None:
+        """Write the dot product of each pair of a tile's operands."""
+        np.matmul(early, late.T, out=out)
+
+
+@dataclass(frozen=True, eq=False)
+class PairList:
+    """Distinct pairs in a given order. It acts as a `Grid` whose blocks have one row."""
+
+    first: Ints
+    second: Ints
+
+    def __len__(self) -> int:
+        return len(self.first)
+
+    @cached_property
+    def regulators(self) -> Ints:
+        return np.flatnonzero(np.bincount(self.first))
+
+    @cached_property
+    def targets(self) -> Ints:
+        return np.flatnonzero(np.bincount(self.second))
+
+    @cached_property
+    def _rows(self) -> list[Ints]:
+        """Each pair's place among the regulators, and among the targets."""
+        return [(np.cumsum(np.bincount(g) > 0) - 1)[g] for g in (self.first, self.second)]
+
+    def blocks(self, share: int = 1) -> list[slice]:
+        return slices(len(self), max(1, BLOCK_PAIRS // share // 16))
+
+    def genes(self, block: slice) -> tuple[Ints, Ints]:
+        return self.first[None, block], self.second[None, block]
+
+    def tiles(self, block: slice) -> list[slice]:
+        return slices(block.stop - block.start, max(1, TILE_PAIRS // 32))
+
+    def operands(
+        self, early: Floats, late: Floats, block: slice, tile: slice
+    ) -> tuple[Floats, Floats]:
+        first, second = (rows[block][tile] for rows in self._rows)
+        return early.take(first, axis=0), late.take(second, axis=0)
+
+    @staticmethod
+    def product(early: Floats, late: Floats, out: Floats) -> None:
+        np.einsum("ij,ij->i", early, late, out=out[0])
+
+
+Pairs = Grid | PairList
+
+
+def slices(length: int, step: int) -> list[slice]:
+    """Cut `range(length)` into runs of `step`."""
+    return [slice(start, min(start + step, length)) for start in range(0, length, step)]
+
+
+def distinct_pairs(first: Ints, second: Ints) -> PairList:
+    """The first mention of each pair, without the pairs of a gene with itself."""
+    rows = np.flatnonzero(first != second)
+    codes = (first[rows].astype(np.int64) << 32) | second[rows]
+    order = np.argsort(codes)
+    starts = np.flatnonzero(np.diff(codes[order], prepend=-1))
+    if len(starts) < len(rows):
+        rows = rows[np.sort(np.minimum.reduceat(order, starts))]
+    return PairList(first[rows], second[rows])
