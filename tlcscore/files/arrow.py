@@ -28,5 +28,6 @@ def to_numpy(cells: pa.ChunkedArray, dtype: type[np.generic]) -> NDArray[Any]:
     if cells.null_count:
         cells = cells.fill_null(from_numpy(np.array([np.nan], dtype))[0])
     size = np.dtype(dtype).itemsize
-    parts = [np.frombuffer(c.buffers()[1], dtype, len(c), c.offset * size) for c in cells.chunks]
+    chunks = filter(len, cells.chunks)
+    parts = [np.frombuffer(c.buffers()[1], dtype, len(c), c.offset * size) for c in chunks]
     return np.concatenate(parts) if parts else np.empty(0, dtype)

@@ -90,7 +90,7 @@ def read_delimited(name: str, opener: Opener, check: SizeCheck | None) -> Table:
                         "Mend or remove that line, and check that the file is not cut short."
                     ) from None
                 raise (UnicodeError() if "UTF8" in str(error) else error) from None
-    numbers = range(above + 1, above + 1 + len(cells) + len(odd_rows))
+    numbers = np.arange(above + 1, above + 1 + len(cells) + len(odd_rows))
     kept = np.delete(numbers, [row.number - 1 for row in odd_rows]) if odd_rows else numbers
     table = Table(name, heading.names, cells, kept, delimiter, heading.top)
     if len(table) and cells.column(width - 1)[-1].as_py().endswith(("\n", "\r")):

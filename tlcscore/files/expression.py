@@ -30,10 +30,10 @@ from tlcscore.units import minutes
 log = logging.getLogger("tlcscore")
 
 _Read = tuple[Names, Samples, Floats]
-# Sums below a spreadsheet, and the reads that HTSeq and STAR assigned to no gene.
+# Rows without an id, and the reads that STAR and HTSeq assigned to no gene.
 _NO_GENE = (
-    r"^\s*$|^(?i:(grand )?totals?:?)$|^N_(unmapped|multimapping|noFeature|ambiguous)$"
-    r"|^__(no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique)$"
+    r"^(\s*|N_(unmapped|multimapping|noFeature|ambiguous)"
+    r"|__(no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique))$"
 )
 _SPARE = 1000  # Rows and columns beyond a limit that may yet prove blank or annotation.
 
@@ -84,16 +84,16 @@ def _has_samples_in_rows(table: Table, sheet: Table | None, layout: Layout) -> b
         if in_header >= len(sheet) or len(table) > MAX_SAMPLES:
             return False
         return sample_column(sheet, table.strings(column))[1] > in_header
-    if roles.GENE.fullmatch(table.keys[0]) and layout.time_column is None:
+    columns, corner = time_columns(table, layout), table.keys[0]
+    if layout.time_column is not None or table.find("time") not in (None, 0):
+        return layout.time_column is not None or not roles.GENE.fullmatch(corner)
+    first = table.select([0]).take(np.arange(min(len(table), 20))).strings(0)
+    if columns == [0]:  # "Time" may also stand in the corner, beside the times and above the genes.
+        return any(minutes(cell) is not None for cell in first)
+    across, down = ([read_name(name, None) for name in ns] for ns in (table.header[-20:], first))
+    if roles.GENE.fullmatch(corner) or any(r and (r.has_unit or r.time == 0) for r in across):
         return False
-    head = table.take(np.arange(min(len(table), 20)))
-    if columns := time_columns(table, layout):
-        # "Time" may also stand in the corner, beside the times and above the genes.
-        return columns != [0] or any(minutes(cell) is not None for cell in head.strings(0))
-    readings = [read_name(name, None) for name in head.strings(0)]
-    return bool(
-        roles.SAMPLE.fullmatch(table.keys[0]) or all(r and r.has_unit for r in readings)
-    ) and (not all(read_name(name, None) for name in table.header[1:20]))
+    return bool(columns or roles.SAMPLE.fullmatch(corner)) or all(r and r.has_unit for r in down)
 
 
 def _genes_in_rows(table: Table, sheet: Table | None, layout: Layout) -> _Read:
@@ -111,11 +111,13 @@ def _genes_in_rows(table: Table, sheet: Table | None, layout: Layout) -> _Read:
     others = sorted(set(every).difference(found.positions))
     named = [c for c in others if table.keys[c] and roles.ID.fullmatch(table.keys[c])]
     ids = [0] if 0 in others else named or [c for c in others if is_text[c]]
-    if not ids:
+    if not ids or (dropped := table.matches(ids[:1], _NO_GENE)[0]).all():
         raise InputError(f"{table.name} has no column of gene ids. Add it as the first column.")
-    if others != [ids[0]]:
-        _left_out(table, "column", [table.header[c] for c in others if c != ids[0]])
-    if (dropped := table.matches(ids[:1], _NO_GENE)[0]).any():
+    unused = [
+        c for c in others if c != ids[0] and (table.header[c] or table.matches([c], r"\S").any())
+    ]
+    _left_out(table, "column", [table.header[c] or f"(column {c + 1})" for c in unused])
+    if dropped.any():
         labels = compress(table.strings(ids[0]), dropped)
         _left_out(table, "row", [label or "(no id)" for label in labels])
         table = table.take(np.flatnonzero(~dropped))
@@ -153,8 +155,9 @@ def _from_header(table: Table, numeric: list[int], layout: Layout) -> Samples:
     if not names:
         raise _no_matrix(table, [])
     found = samples_from_names(table.name, names, unit)
-    for column in set(names).difference(found.positions):
-        if roles.BASELINE.fullmatch(keys[column]):
+    used = {word for column in found.positions for word in keys[column].split()}
+    for column in sorted(set(names).difference(found.positions)):
+        if roles.BASELINE.fullmatch(keys[column]) or used.intersection(keys[column].split()):
             raise InputError(
                 f"{table.name}: the name of sample {header[column]!r} holds no time. "
                 "Name it like the others, or give a sample sheet with --samples."
@@ -165,14 +168,19 @@ def _from_header(table: Table, numeric: list[int], layout: Layout) -> Samples:
 def _samples_in_rows(table: Table, sheet: Table | None, layout: Layout) -> _Read:
     every = range(len(table.header))
     about = set(compress(every, table.is_text(every)))
-    for role in roles.SAMPLE, roles.FACTOR, roles.REPLICATE, roles.REMARK, roles.TIME, roles.ID:
-        about.update(roles.having(role, table.keys))
     if sheet is not None:
         about.add(_name_column(table))
     else:
         about.update(time_columns(table, layout), series_columns(table, layout))
-    genes = [column for column in every if column not in about]
-    if not genes:
+    # Among the genes, a column of numbers named Rep or rin is a gene too.
+    labels = roles.SAMPLE, roles.FACTOR, roles.REPLICATE, roles.REMARK, roles.TIME, roles.ID
+    for side in every, reversed(every):
+        for column in side:
+            if column not in about and not any(r.fullmatch(table.keys[column]) for r in labels):
+                break
+            about.add(column)
+    genes = [column for column in every if column not in about and table.header[column]]
+    if len(genes) < 2:
         raise _no_matrix(table, [])
     require_size(table.name, len(genes), len(table))
     described = table.select(sorted(about))
@@ -207,7 +215,8 @@ def _split_at_blank_rows(table: Table, found: Samples) -> Samples:
     if starts.any() and (starts == back).all():
         width = len(str(starts.sum() + 1))
         return replace(found, series=[f"{n:0{width}}" for n in np.cumsum([1, *starts])])
-    if back.any() and len(set(found.times)) < len(table) and len(table.header) == 1:
+    is_named = roles.having(roles.SAMPLE, table.keys) or table.is_text([0])[0]
+    if starts.any() or (back.any() and len(set(found.times)) < len(table) and not is_named):
         raise InputError(
             f"{table.place(int((back & ~starts).argmax()) + 1)}: the times start again, as a new "
             "series or as replicates. Add a 'series' column, or give --series-column none."
@@ -220,16 +229,16 @@ def _name_column(table: Table) -> int:
 
 
 def _left_out(table: Table, kind: str, names: list[str]) -> None:
-    if names := [name for name in names if name]:
+    if names:
         log.info(f"{table.name}: left out {counted(len(names), kind)}: {some(names, 6)}.")
 
 
 def _no_matrix(table: Table, statistics: list[int]) -> InputError:
     cause = f"it has too few columns of numbers among {some(table.header)}"
+    remedy = "Give a table with a value for each gene in each sample"
     if statistics:
         shown = some([table.header[column] for column in statistics], 3)
         cause = f"{shown} are the results of a test for differential expression"
-    return InputError(
-        f"{table.name} is no expression matrix: {cause}. "
-        "Give a table with a value for each gene in each sample."
-    )
+    elif "value" in table.keys:
+        remedy = "A long table needs the columns 'gene', 'value', and 'time' or 'sample'"
+    return InputError(f"{table.name} is no expression matrix: {cause}. {remedy}.")

@@ -18,7 +18,7 @@ log = logging.getLogger("tlcscore")
 _REGULATOR = re.compile(r"(tf|regulator|regulatory|source|from|transcription factor)s?\b.*")
 _TARGET = re.compile(r"(target|to)s?\b.*")
 _LABEL = re.compile(
-    r"(tf|regulator|target|gene|id|name|symbol|probe|orf|locus|factor|transcription)s?\b.*"
+    r"(tf|regulator|target|gene|id|name|symbol|probe|orf|locus|factor|transcription)s?\b\D*"
     r"|.* (id|name|symbol)s?|x|v1|0"
 )
 

@@ -32,7 +32,7 @@ def long_columns(table: Table, layout: Layout) -> tuple[int, int] | None:
     values = [column for column in values if not roles.STATISTIC.fullmatch(keys[column])]
     if values and not genes:
         genes = [column for column in [table.find("id", "name")] if column is not None]
-    if not genes or (not values and 2 * len(table.text(genes[0]).unique()) > len(table)):
+    if not genes or 1.5 * len(table.text(genes[0]).unique()) > len(table):
         return None
     if not values:
         others = sorted(set(range(len(keys))) - {*genes, *_sample_columns(table, layout, True)})

@@ -7,13 +7,13 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from tlcscore.errors import InputError, some
-from tlcscore.files.sheet import ONE_SERIES, Samples
+from tlcscore.files.sheet import ONE_SERIES, Samples, sample_name
 from tlcscore.units import MINUTES_IN, minutes
 
 _START, _END = r"(?<![^\W_])", r"(?![^\W_])"
 _NUMBER = r"(?P<number>(?:(?<![^_ t])-)?\d+(?:[.,]\d+)?)"
 _UNIT = rf"[ _.]?(?P<unit>{'|'.join(MINUTES_IN)})"
-_PREFIX = r"(?:(?:time(?:point)?|tp?)[ _.]?|^x)"
+_PREFIX = r"(?:time(?:point)?[ _.]?|tp?|^x)"  # R puts an X before a digit.
 _REPLICATE = re.compile(
     rf"(?:(?<![a-z])(?:rep|replicate)[ _.-]?(?:\d+|[a-z])|{_START}r\d+){_END}", re.I
 )
@@ -40,7 +40,9 @@ class Reading(NamedTuple):
 
 def read_name(name: str, unit: str | None) -> Reading | None:
     """None unless the name holds one time. A bare number is in `unit`."""
-    name = _REPLICATE.sub("", re.sub(r"(?i)(?:.*/)?(.*?)(aligned\..*)?\.bam$", r"\1", name))
+    name = _REPLICATE.sub("", sample_name(name))
+    if (time := minutes(name, unit or "min")) is not None:
+        return Reading("", time, name.strip()[-1].isalpha(), "")
     matches = next(filter(None, (list(form.finditer(name)) for form in _FORMS)), [])
     if len(matches) != 1:
         return None
@@ -52,7 +54,7 @@ def read_name(name: str, unit: str | None) -> Reading | None:
 
 
 def samples_from_names(file: str, names: dict[int, str], unit: str | None) -> Samples:
-    """Read the names, given by position, that hold a time. Most must, and form courses."""
+    """Read the names, given by position, that hold a time. Half must, and form courses."""
 
     def refusal(cause: str) -> InputError:
         return InputError(
@@ -61,7 +63,7 @@ def samples_from_names(file: str, names: dict[int, str], unit: str | None) -> Sa
         )
 
     read = {position: r for position, name in names.items() if (r := read_name(name, unit))}
-    if 2 * len(read) <= len(names):
+    if 2 * len(read) < len(names):
         timeless = [name for position, name in names.items() if position not in read]
         raise refusal(f"sample names such as {some(timeless, 3)} hold no time")
     used = Counter(names[position] for position in read)
@@ -81,18 +83,27 @@ def samples_from_names(file: str, names: dict[int, str], unit: str | None) -> Sa
     times = [reading.time for reading in readings]
     if max(times) <= 0:
         raise refusal(f"no time in {some(used, 3)} is above 0, so the dash may be no minus sign")
-    if unit is None and not any(reading.has_unit for reading in readings):
-        if set(times) == set(range(1, len(set(times)) + 1)):
-            raise refusal(
-                f"the numbers in {some(used, 3)} may only count the samples "
-                "(if they are times, give --time-unit)"
-            )
+    if unit is None and _may_be_numbering(readings):
+        raise refusal(
+            f"the numbers in {some(list(map(sample_name, used)), 3)} may only count the samples "
+            "(if they are times, give --time-unit)"
+        )
     if len(courses) > 1 or len(set(times)) < len(times):
         logging.getLogger("tlcscore").info(
             f"{file}: read names like {list(used)[-1]!r} as series {series[-1]!r} "
             f"at {times[-1]:g} min."
         )
     return Samples(list(read), series, times)
+
+
+def _may_be_numbering(readings: Sequence[Reading]) -> bool:
+    """T1, T2, T3 may be, and so may ALL_549 and ALL_5982, but not LPS_0 or LPS_15 and LPS_30."""
+    times = {reading.time for reading in readings}
+    if 0 in times or any(reading.has_unit for reading in readings):
+        return False
+    if any(reading.before or reading.after for reading in readings):
+        return any(time % 5 for time in times)
+    return times == set(range(1, len(times) + 1))
 
 
 def _series(readings: Sequence[Reading]) -> list[str]:

@@ -1,6 +1,7 @@
 """The one table reader: text, gzip, Parquet, Excel and DataFrames, told apart by content."""
 
 import csv
+import logging
 import os
 import re
 import shutil
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
 Source: TypeAlias = Union[str, os.PathLike[str], "pandas.DataFrame"]
 
 _GZIP, _PARQUET, _EXCEL = b"\x1f\x8b", b"PAR1", (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_TOTAL = re.compile(r"(grand )?totals?:?", re.I)
 
 
 def source_name(source: object) -> str:
@@ -136,7 +138,7 @@ def _typed(name: str, cells: pa.Table) -> Table:
             if len(values) == len(cells):
                 cells = cells.add_column(0, str(index["name"]), from_numpy(values))
     header = [label.strip() for label in cells.column_names]
-    return Table(name, header, cells, range(1, len(cells) + 1))
+    return Table(name, header, cells, np.arange(1, len(cells) + 1))
 
 
 def _from_frame(name: str, frame: "pandas.DataFrame", check: SizeCheck | None) -> Table:
@@ -159,11 +161,11 @@ def _from_series(series: "pandas.Series[Any]") -> pa.Array:
     try:
         return pa.array(series, from_pandas=True)
     except (pa.ArrowException, OverflowError):  # Numbers among text.
-        return pa.array(series.astype(str), mask=np.asarray(series.isna()))
+        return from_strings(np.where(series.isna(), "", series.astype(str)))
 
 
 def _tidied(table: Table) -> Table:
-    """Drop blank rows, padded comments, an empty margin and a column of row numbers."""
+    """Drop blank rows, padded comments, totals, an empty margin and row numbers."""
     if not table.header:
         raise InputError(f"{table.name} is empty. Check the step that wrote it.")
     table.header[:] = map(_unguarded, table.header)
@@ -178,16 +180,20 @@ def _tidied(table: Table) -> Table:
             odd = table.take(rows)
             dropped = ~odd.matches(others, r"\S").any(axis=0) | odd.matches([0], r"^#[ #]")[0]
             table = table.take(np.delete(np.arange(len(table)), rows[dropped]))
+    if table.top and len(table) and _TOTAL.fullmatch(table.text(0)[-1].as_py()):
+        logging.getLogger("tlcscore").info(f"{table.place(-1)}: left out the row of totals.")
+        table = table.take(np.arange(len(table) - 1))
     return table.select(others) if others and _starts_with_row_numbers(table) else table
 
 
 def _starts_with_row_numbers(table: Table) -> bool:
     """R and pandas write them unnamed. Entrez ids look alike, but do not count up from 0 or 1."""
-    if table.header[0] or not table.is_text([1])[0] or not table.matches([0], r"^\d+$").all():
+    if table.keys[0] not in ("", "unnamed 0") or not table.matches([0], r"^\d+$").all():
         return False
-    if not table.top or table.keys[1] in ("gene", "gene id", "id", "tf", "regulator"):
+    if table.keys[1] in ("gene", "gene id", "id", "sample", "time", "tf", "regulator"):
         return True
-    return bool(np.isin(np.diff(table.numbers([0])[0], prepend=0), (0, 1)).all())
+    counts_up = np.isin(np.diff(table.numbers([0])[0], prepend=0), (0, 1)).all()
+    return bool(table.is_text([1])[0] and (counts_up or not table.top))
 
 
 def _as_rows(table: Table) -> list[list[str]]:

@@ -11,7 +11,7 @@ GENE = re.compile(
     r"([a-z]+ )*(gene|probe|probeset|feature|transcript|orf|locus|symbol)s?"
     r"( ?(id|name|symbol|tag|set id)s?)?|id ref"
 )
-ID = re.compile(rf"{GENE.pattern}|([a-z]+ )*(id|name)s?|index|unnamed 0|")
+ID = re.compile(rf"{GENE.pattern}|([a-z]+ )*(id|name)|index|unnamed 0|")
 SAMPLE = re.compile(r"samples?( ?(id|name))?")
 VALUE = re.compile(
     r"([a-z]+2? )*(log2? ?)?(value|expression|expr|count|tpm|[fr]pkm|cpm|abundance|intensity)s?"
@@ -19,7 +19,7 @@ VALUE = re.compile(
 TIME = re.compile(
     rf"([a-z]+ )*time(s|points?|{_UNIT})?( [a-z]+)*|(hours?|minutes?|days?|[hd]pi)( [a-z]+)*"
 )
-SHORT_TIME = re.compile(rf"(t |age )?({_UNIT})|t|tp|[zc]t")  # Most are also the names of genes.
+SHORT_TIME = re.compile(rf"(t|age) ({_UNIT})|(min|hr|week)s?|h|tp?|[zc]t")  # Many are genes too.
 FACTOR = re.compile(
     r"([a-z]+ )*(series|condition|treatment|stimulus|stimulation|genotype|strain|group|dose|drug"
     r"|ligand|tissue|cell ?(type|line)|perturbation|experiment|course|medium|temperature)s?"

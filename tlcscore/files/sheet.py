@@ -2,9 +2,10 @@
 
 import logging
 import re
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from tlcscore.errors import InputError, counted, some
 from tlcscore.files import roles
@@ -30,10 +31,12 @@ def match_sheet(sheet: Table, names: Sequence[str], matrix: str, layout: Layout)
     """Find the samples of a sheet among `names`, the sample names of the file `matrix`."""
     column, _ = sample_column(sheet, names)
     listed = sheet.strings(column)
-    described = sheet.select(
-        [c for c in range(len(sheet.header)) if c != column or _is_time(sheet, c)]
-    )
-    series, times = describe(described, layout)
+    # A column that names the samples does not name their series, even if it is `condition`.
+    header = [
+        ("sample" if c == column and sheet.keys[c] == "condition" else name)
+        for c, name in enumerate(sheet.header)
+    ]
+    series, times = describe(replace(sheet, header=header), layout)
     exact, loose = defaultdict(list), defaultdict(list)
     for position, name in enumerate(names):
         exact[name].append(position)
@@ -69,6 +72,11 @@ def sample_column(sheet: Table, names: Sequence[str]) -> tuple[int, int]:
     return best, hits[best]
 
 
+def sample_name(name: str) -> str:
+    """A name less the folder and the ending that featureCounts leaves on it."""
+    return re.sub(r"(?i)^(?:.*/)?(.*?)(aligned\..*|\.sorted)?\.bam$", r"\1", name)
+
+
 def describe(table: Table, layout: Layout) -> tuple[list[str], list[float]]:
     """The series and the time of each row of a table with one row a sample."""
     times = _times(table, layout)
@@ -83,13 +91,20 @@ def describe(table: Table, layout: Layout) -> tuple[list[str], list[float]]:
                 f"{table.place(cells.index(''))}: column {label!r} is empty. Fill in every row, "
                 "and list a shared sample once for each series."
             )
-        spellings = Counter(map(str.casefold, set(cells)))
-        if twins := sorted(cell for cell in set(cells) if spellings[cell.casefold()] > 1):
+        spellings = Counter(map(_spelling, set(cells)))
+        if twins := sorted(cell for cell in set(cells) if spellings[_spelling(cell)] > 1):
             raise InputError(
-                f"{table.name}: {some(twins)} in column {label!r} differ only in letter case. "
+                f"{table.name}: {some(twins)} in column {label!r} are nearly the same. "
                 "Spell each series one way, and different series differently."
             )
-    return ["_".join(part[row] for part in parts) or ONE_SERIES for row in range(len(table))], times
+    series = ["_".join(part[row] for part in parts) or ONE_SERIES for row in range(len(table))]
+    lengths = Counter(label for label, _ in set(zip(series, times, strict=True)))
+    if len(lengths) > 1 and (lone := sorted(label for label in lengths if lengths[label] == 1)):
+        log.info(
+            f"{table.name}: only one time point in series {some(lone)}. "
+            "If that is a shared time 0, list it under each series."
+        )
+    return series, times
 
 
 def time_columns(table: Table, layout: Layout) -> list[int]:
@@ -110,10 +125,6 @@ def series_columns(table: Table, layout: Layout) -> list[int]:
         [asked] if table.find(asked) is not None else [] if asked == "none" else asked.split(",")
     )
     return [_asked_for(table, name, "--series-column") for name in names]
-
-
-def _is_time(table: Table, column: int) -> bool:
-    return bool(roles.TIME.fullmatch(table.keys[column]))
 
 
 def _asked_for(table: Table, name: str, option: str) -> int:
@@ -143,8 +154,11 @@ def _times(table: Table, layout: Layout) -> list[float]:
                     f"{table.header[column]!r} could both be the time, and disagree "
                     f"({ours:g} and {theirs:g} min). Choose one with --time-column."
                 )
-    grouped = r"[1-9]\d{0,2}" + (r"\." if table.delimiter == ";" else ",") + r"\d{3}\D*"
-    for row, (cell, time) in enumerate(zip(table.strings(best), read[best], strict=True)):
+    cells = table.strings(best)
+    # A mark before three digits may set off the thousands, unless it is the file's decimal mark.
+    marks = "." if table.delimiter == ";" else ",." if "," in "".join(cells) else ","
+    grouped = rf"[1-9]\d{{0,2}}[{marks}]\d{{3}}\D*"
+    for row, (cell, time) in enumerate(zip(cells, read[best], strict=True)):
         if time is None or abs(time) > 1e9 or re.fullmatch(grouped, cell):
             raise InputError(
                 f"{table.place(row)}: {cell!r} in column {table.header[best]!r} is not a clear "
@@ -191,9 +205,12 @@ def _with_evident_groups(table: Table, columns: list[int], times: list[float]) -
     )
 
 
+def _spelling(label: str) -> str:
+    return "".join(unicodedata.normalize("NFKC", label).casefold().split()).rstrip(".")
+
+
 def _loosely(name: str) -> str:
-    """A name in any letter case, and less the folder and ending that featureCounts leaves on."""
-    return re.sub(r"(?:.*/)?(.*?)(aligned\..*|\.sorted)?\.bam$", r"\1", name.casefold())
+    return sample_name(name).casefold()
 
 
 def _absence(sheet: Table, absent: list[str], names: Sequence[str], matrix: str) -> InputError:
@@ -211,5 +228,5 @@ def _absence(sheet: Table, absent: list[str], names: Sequence[str], matrix: str)
             f"{start} R has renamed {renamed[0][0]!r} to {renamed[0][1]!r} (it adds an X prefix "
             "and dots). Use the same names in both, or check.names = FALSE in R."
         )
-    unlisted = [name for name in names if name]
+    unlisted = [sample_name(name) for name in names if name]
     return InputError(f"{start} It has {some(unlisted)}. Correct the names, or remove those rows.")

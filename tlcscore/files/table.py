@@ -102,6 +102,8 @@ class Table:
             values = to_numpy(pa.chunked_array(chunks, pa.float64()), np.float64)
         else:
             values = self._parsed(columns, ids)
+        if self.delimiter == ";":
+            self._refuse_grouped(columns, ids, values)
         if ids is not None and (infinite := np.isinf(values)).any():
             remedy = "is infinite. If it is the log of 0, give the counts and --transform log2."
             raise self._refusal(columns, ids, infinite, remedy)
@@ -109,45 +111,39 @@ class Table:
 
     def _parsed(self, columns: Sequence[int], ids: int | None) -> Floats:
         cells = self._stacked(columns)
-        try:
-            values = to_numpy(cells.cast(pa.float64()), np.float64)
-        except pa.ArrowInvalid:
+        values = _as_floats(cells)
+        if values is None:
             cells = pc.utf8_trim_whitespace(cells)
             cells = pc.if_else(_is_missing(cells), pa.nulls(1, pa.string())[0], cells)
-        else:
-            return self._unless_grouped(columns, ids, cells, values)
-        if self._has_decimal_commas(cells):
-            cells = pc.replace_substring(cells, ",", ".")
-        try:
-            return to_numpy(cells.cast(pa.float64()), np.float64)
-        except pa.ArrowInvalid:
+            values = _as_floats(cells)
+        if values is None and self._has_decimal_commas(cells):
+            cells = pc.replace_substring(pc.replace_substring(cells, ".", "?"), ",", ".")
+            values = _as_floats(cells)
+        if values is None:
             bad = to_numpy(pc.match_substring_regex(cells, _NUMBER), np.float32) == 0
             remedy = (
                 "is not a plain number. Write numbers like -1234.5, with one kind of decimal mark "
                 "and no thousands separator, and missing values as NA."
             )
-            raise self._refusal(columns, ids, bad, remedy) from None
+            raise self._refusal(columns, ids, bad, remedy)
+        return values
 
     def _has_decimal_commas(self, cells: pa.ChunkedArray) -> bool:
-        """Commas beside points are not, nor those of a file whose every "1,234" may be 1234."""
-        commas = pc.match_substring(cells, ",")
-        if not pc.any(commas).as_py() or pc.any(pc.match_substring(cells, ".")).as_py():
+        """Not if points are commoner, nor if every "1,234" may as well be 1234."""
+        if _count(cells, ",") <= _count(cells, "."):
             return False
-        grouped = r"^-?[1-9]\d{0,2}(,\d{3})+$"
-        return self.delimiter == ";" or not (
-            pc.all(pc.match_substring_regex(cells.filter(commas), grouped)).as_py()
-        )
+        with_commas = cells.filter(pc.match_substring(cells, ","))[:10_000]
+        grouped = pc.match_substring_regex(with_commas, r"^-?[1-9]\d{0,2}(,\d{3})+$")
+        return self.delimiter == ";" or not pc.all(grouped).as_py()
 
-    def _unless_grouped(
-        self, columns: Sequence[int], ids: int | None, cells: pa.ChunkedArray, values: Floats
-    ) -> Floats:
+    def _refuse_grouped(self, columns: Sequence[int], ids: int | None, values: Floats) -> None:
         """Refuse counts such as 987;1.234, as spreadsheets that save semicolons write 1234."""
-        if self.delimiter == ";" and (values >= 100).any() and (values % 1 > 0).any():
-            grouped = pc.match_substring_regex(cells, r"^(0|[1-9]\d{0,2}(\.\d{3})?)$")
-            if pc.all(grouped).as_py() and (values % 1 > 0).mean() < 0.9:
-                remedy = "may hold a thousands separator. Save it without, or with commas or tabs."
-                raise self._refusal(columns, ids, values % 1 > 0, remedy)
-        return values
+        fractional = values > np.floor(values)
+        if not fractional.any() or not ((values >= 100) & ~fractional).any():
+            return
+        if self.matches(columns, r"^(0|[1-9]\d{0,2}(\.\d{3})?|\D*)$").all():
+            remedy = "may hold a thousands separator. Save it without, or with commas or tabs."
+            raise self._refusal(columns, ids, fractional, remedy)
 
     def _refusal(self, columns: Sequence[int], ids: int | None, bad: Bools, why: str) -> InputError:
         index, row = divmod(int(bad.argmax()), len(self))
@@ -172,6 +168,17 @@ class Table:
         if len(chunks) > 1000 and cells.nbytes < 2**30:
             cells = pa.chunked_array([cells.combine_chunks()])
         return cells.fill_null(from_strings([""])[0]) if cells.null_count else cells
+
+
+def _as_floats(cells: pa.ChunkedArray) -> Floats | None:
+    try:
+        return to_numpy(cells, np.float64)
+    except pa.ArrowInvalid:
+        return None
+
+
+def _count(cells: pa.ChunkedArray, mark: str) -> int:
+    return int(pc.sum(pc.match_substring(cells, mark), min_count=0).as_py())
 
 
 def _is_missing(cells: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -5,6 +5,7 @@ import io
 import logging
 from collections.abc import Sequence
 
+import numpy as np
 import pyarrow as pa
 from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetVisibleEnum
 
@@ -26,21 +27,21 @@ def read_workbook(name: str, content: bytes, check: SizeCheck | None) -> Table:
         check(heading.names, len(body))
     columns = zip(*body, strict=True) if body else [()] * len(heading.names)
     cells = pa.table(list(map(_column, columns)), heading.names)
-    lines = range(first_line + heading.row + 1, first_line + len(rows))
+    lines = np.arange(first_line + heading.row + 1, first_line + len(rows))
     return Table(name, heading.names, cells, lines, top=heading.top)
 
 
 def worksheet(
     name: str, content: bytes, least_width: int
 ) -> tuple[Sequence[Sequence[object]], int]:
-    """The rows of the first visible sheet that is wide enough, and the number of the first."""
+    """The rows of the first visible sheet that holds a table, and the number of the first."""
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         titles = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
-        for width in least_width, 1:
+        for height, width in (2, least_width), (1, 1):
             for title in titles:
                 sheet = book.get_sheet_by_name(title, load_merged_cells=False)
-                if sheet.start and sheet.width >= width:
+                if sheet.start and sheet.height >= height and sheet.width >= width:
                     if len(titles) > 1:
                         logging.getLogger("tlcscore").info(f"{name}: read sheet {sheet.name!r}.")
                     rows = sheet.to_python(preserve_errors=True, empty_as_none=True)

@@ -1,0 +1,105 @@
+"""TF, gene and pair lists, with or without a header."""
+
+import pandas as pd
+import pytest
+
+from tlcscore.errors import InputError
+from tlcscore.files.lists import read_ids, read_pairs
+
+KNOWN = ["Jun", "Fos", "NA", "007", "ARG5,6", "TF", "=A"]
+PAIRS = [("Jun", "Fos"), ("NA", "007"), ("Jun", "Fos")]
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(text):
+        (tmp_path / "list").write_bytes(text.replace("|", "\n").encode())
+        return tmp_path / "list"
+
+    return write
+
+
+def pairs_in(source):
+    return list(zip(*(side.to_pylist() for side in read_pairs(source, KNOWN)), strict=True))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Jun|NA|007|Jun|",
+        '\ufeff"Jun"\r\n"NA"\r\n"007"',
+        "# mine|| Jun |#Fos|NA|007",
+        "gene_id|Jun|NA|007",
+        "TF|Jun|NA|007",
+        "Table 1. Factors,||Symbol,Family|Jun,bZIP|NA,|007,x",
+        "Jun\tfirst, early|NA|007\tlast",
+        '"","x"|"1","Jun"|"2","NA"|"3","007"',
+        "Jun, NA, 007",
+    ],
+)
+def test_forms_of_a_list(write, text):
+    assert read_ids(write(text), KNOWN) == ["Jun", "NA", "007"]
+
+
+def test_ids_that_match_nothing_are_kept_for_the_report(write):
+    ids = ["Nope", "gene-B_01", "ARG5,6", "Jun", "TF", "=A"]
+    assert read_ids(write("|".join(ids).replace("=", "'=")), KNOWN) == ids
+    assert read_ids(write("symbol|JUN|FOS"), KNOWN) == ["JUN", "FOS"]
+
+
+def test_lists_from_python_and_excel(tmp_path):
+    frame = pd.DataFrame({"tf": ["Jun", "NA"], "family": ["a", "b"]})
+    with pd.ExcelWriter(tmp_path / "list.xlsx") as book:
+        pd.DataFrame(columns=["Exported today"]).to_excel(book, sheet_name="Notes", index=False)
+        frame.to_excel(book, sheet_name="TFs", index=False, startrow=2)
+    sources = frame, frame.set_index("tf"), frame["tf"], iter(["Jun", "NA", "Jun"])
+    for source in *sources, tmp_path / "list.xlsx":
+        assert read_ids(source, KNOWN) == ["Jun", "NA"]
+
+
+@pytest.mark.parametrize("text", ["", "# none|", "gene|"])
+def test_an_empty_list_is_refused(write, text):
+    with pytest.raises(InputError, match="list lists no ids"):
+        read_ids(write(text), KNOWN)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Jun,Fos|NA,007|Jun,Fos",
+        "Jun Fos|NA 007|Jun Fos",
+        "TF\tTarget|Jun\tFos|NA\t007|Jun\tFos",
+        "V1;V2|Jun;Fos|NA;007|Jun;Fos",
+        "My pairs||tf,target|Jun,Fos||NA,007|Jun,Fos",
+        "score,target_gene,regulator|1,Fos,Jun|2,007,NA|3,Fos,Jun",
+        "Jun,Fos,,,|NA,007,up,1,x|Jun,Fos,up,2,y",
+        '"","from","to"|"1","Jun","Fos"|"2","NA","007"|"3","Jun","Fos"',
+    ],
+)
+def test_forms_of_a_pair_list(write, text):
+    assert pairs_in(write(text)) == PAIRS
+
+
+def test_a_first_pair_with_an_unknown_id_is_no_header(write):
+    assert pairs_in(write("Nope,Fos|Jun,Fos")) == [("Nope", "Fos"), ("Jun", "Fos")]
+    assert pairs_in(write("Jun,Fos")) == [("Jun", "Fos")]
+
+
+def test_pairs_from_python():
+    frame = pd.DataFrame(PAIRS, index=[5, 2, 8])
+    assert pairs_in(frame) == pairs_in(iter(PAIRS)) == PAIRS
+    with pytest.raises(InputError, match="each pair as"):
+        read_pairs(["Jun", "Fos"], KNOWN)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("Jun|Fos", "has one column"),
+        ("tf,target", "lists no pairs"),
+        ("Jun,Fos|Jun,NA|Fos,|NA,Jun", "line 3: an id is missing"),
+    ],
+)
+def test_a_bad_pair_list_is_refused(write, text, message):
+    with pytest.raises(InputError, match=message):
+        read_pairs(write(text), KNOWN)
