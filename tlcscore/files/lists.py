@@ -8,8 +8,8 @@ from typing import cast
 
 import pyarrow as pa
 
+from tlcscore.arrow import from_strings
 from tlcscore.errors import InputError, some
-from tlcscore.files.arrow import from_strings
 from tlcscore.files.reader import Source, is_frame, read_rows, read_table, source_name
 from tlcscore.files.table import words
 

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow.compute as pc
 
+from tlcscore.arrow import to_numpy
 from tlcscore.errors import InputError, some
 from tlcscore.files import roles
-from tlcscore.files.arrow import to_numpy
 from tlcscore.files.sheet import series_columns, time_columns
 from tlcscore.files.table import Table
 from tlcscore.limits import require_size

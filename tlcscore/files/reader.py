@@ -15,8 +15,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from tlcscore.arrow import from_numpy, from_strings, to_numpy
 from tlcscore.errors import InputError
-from tlcscore.files.arrow import from_numpy, from_strings, to_numpy
 from tlcscore.files.delimited import read_delimited, read_ragged
 from tlcscore.files.heading import is_content
 from tlcscore.files.table import SizeCheck, Table
@@ -103,7 +103,9 @@ def _opened(path: str | os.PathLike[str]) -> Iterator[tuple[str | pa.Buffer, byt
             f"{name} is not UTF-8 text, gzip, Parquet or Excel. Save it as UTF-8 "
             '("CSV UTF-8" in Excel).'
         ) from None
-    except (OSError, pa.ArrowException, csv.Error) as error:
+    except (InputError, MemoryError):
+        raise
+    except (OSError, ValueError, pa.ArrowException, csv.Error) as error:
         raise InputError(
             f"{name} is damaged or cut short ({str(error).strip()[:100]}). Copy or save it again."
         ) from None

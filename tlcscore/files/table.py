@@ -9,8 +9,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from tlcscore.arrow import from_numpy, from_strings, to_numpy
 from tlcscore.errors import InputError
-from tlcscore.files.arrow import from_numpy, from_strings, to_numpy
 from tlcscore.method.arrays import Bools, Floats, Ints
 
 MISSING = ("", "na", "n/a", "#n/a", "<na>", "nan", "null", "none")

@@ -9,8 +9,8 @@ import numpy as np
 import pyarrow as pa
 from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetVisibleEnum
 
+from tlcscore.arrow import from_strings
 from tlcscore.errors import InputError
-from tlcscore.files.arrow import from_strings
 from tlcscore.files.heading import find_heading, is_content
 from tlcscore.files.table import SizeCheck, Table
 

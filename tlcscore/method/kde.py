@@ -58,4 +58,5 @@ def log_upper_tail(values: Floats, counts: Ints, bandwidth: float) -> Floats:
 
     log_near = np.log(smooth_count_above(mass, _NODES))
     nodes = np.concatenate([np.arange(top + 1), beyond])
-    return np.interp(positions, nodes, np.minimum(np.concatenate([log_near, log_far]), 0))
+    log_tail = np.minimum(np.concatenate([log_near, log_far]), 0)
+    return np.asarray(np.interp(positions, nodes, log_tail))

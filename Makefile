@@ -1,0 +1,30 @@
+PYTHON ?= python3
+VENV ?= .venv
+# The benchmarks' public data sets, one folder each: see docs/accuracy.md.
+DATA ?= ../shared/data
+
+BIN := $(VENV)/bin
+READY := $(VENV)/.ready
+SAMPLE := sample_data/expression.csv --samples sample_data/samples.csv --tfs sample_data/tfs.txt
+
+.PHONY: demo test lint bench calibration accuracy figure
+
+$(READY): pyproject.toml
+	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet --editable '.[dev]'
+	touch $@
+
+demo: $(READY)
+	mkdir -p demo
+	$(BIN)/tlcscore lags $(SAMPLE) -o demo/lags.csv
+	$(BIN)/tlcscore fit-null $(SAMPLE) -o demo/null.npz
+	$(BIN)/tlcscore prior --null demo/null.npz
+	$(BIN)/tlcscore score $(SAMPLE) --null demo/null.npz -o demo/scores.csv
+
+test: $(READY)
+	$(BIN)/pytest
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
