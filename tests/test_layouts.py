@@ -69,6 +69,26 @@ CASES = {
     ),
     "salmon": ("gene_id\tgene_name\ta\tb\nJun\tJUN\t1\t2\nFos\tFOS\t3\t4\n", SHEET),
     "GCT": ("#1.2\n2\t2\nName\tDescription\tt0\tt10\nJun\tna\t1\t2\nFos\tx, y\t3\t4\n", None),
+    "GCT 1.3": (
+        "#1.3\n2\t2\t1\t2\nid\tsym\ta\tb\nqc\tna\t9\t8\nwell\tna\tA1\tA2\n"
+        "Jun\tJ\t1\t2\nFos\tF\t3\t4\n",
+        SHEET,
+    ),
+    "GCT 1.3 with times": (
+        "#1.3\n2\t2\t1\t2\nid\tsym\t7\t8\nqc\t-666\t9\t8\npert_time\t-666\t0\t10\n"
+        "Jun\tJ\t1\t2\nFos\tF\t3\t4\n",
+        None,
+    ),
+    "a row of times": ("gene,a,b\nTime (s),0,600\nJun,1,2\nFos,3,4\n", None),
+    "a row of times and a sheet": ("gene,a,b\ntime,1,2\nJun,1,2\nFos,3,4\n", SHEET),
+    "position before the ids": ("chr,start,gene,a,b\n4,5,Jun,1,2\n12,5,Fos,3,4\n", SHEET),
+    "class before the ids": ("process,ORF,a,b\ngrowth,Jun,1,2\ngrowth,Fos,3,4\n", SHEET),
+    "named row numbers": ("No.,symbol,a,b\n1,Jun,1,2\n2,Fos,3,4\n", SHEET),
+    "numbered rows of samples": (",time,Jun,Fos\n0,0,1,3\n1,10,2,4\n", None),
+    "long with units": (
+        "gene,time,unit,value\nJun,0,h,1\nFos,0,h,3\nFos,600,s,4\nJun,600,s,2\n",
+        None,
+    ),
     "GEO": (
         '!Series_title\t"A"\n\n!Sample_title\t"x"\t"y"\n!series_matrix_table_begin\n'
         '"ID_REF"\t"a"\t"b"\n"Jun"\t1\t2\n"Fos"\t3\t4\n!series_matrix_table_end\n',
@@ -116,6 +136,34 @@ def test_times_in_a_frames_index(tmp_path):
         assert by_gene(read_expression(source, None, Layout())) == JUN_AND_FOS
 
 
+def test_frames_with_labels_that_are_no_text(tmp_path):
+    frame = pd.DataFrame([[1, 2], [3, 4]], ["Jun", "Fos"], pd.to_timedelta(["0min", "10min"]))
+    sheet = pd.DataFrame({"time": [10, 0]}, index=[8, 7])
+    seconds = frame.T.set_axis(frame.columns.as_unit("s").rename("time"))
+    seconds.to_parquet(tmp_path / "matrix")
+    numbered = frame.set_axis([7.0, 8.0], axis=1)
+    for sources in (frame, None), (numbered, sheet), (tmp_path / "matrix", None):
+        assert by_gene(read_expression(*sources, Layout())) == JUN_AND_FOS
+
+
+def test_series_and_times_in_two_header_rows(read):
+    columns = pd.MultiIndex.from_product([["LPS", "PIC"], [0, 10]], names=["series", "time"])
+    frame = pd.DataFrame([[1, 2, 3, 4], [5, 6, 7, 8]], pd.Index(["A", "B"], name="gene"), columns)
+    for measured in read(frame.to_csv()), read_expression(frame, None, Layout()):
+        assert list(by_gene(measured)) == ["A", "B"]
+        assert by_gene(measured)["A"] == [
+            ("LPS", 0, 1),
+            ("LPS", 10, 2),
+            ("PIC", 0, 3),
+            ("PIC", 10, 4),
+        ]
+
+
+def test_a_sample_that_the_sheet_leaves_out_is_not_taken_for_ids(read):
+    with pytest.raises(InputError, match="no column of gene ids"):
+        read("c,a,b\n0.5,1,2\n1.5,3,4\n", SHEET)
+
+
 def test_repeated_and_absent_rows_of_a_long_table(read):
     rows = "Jun,0,1\nJun,10,2\nFos,0,3\nFos,10,4\nIl6,0,5\n"
     replicated = read("gene,time,value\n" + rows * 2)
@@ -146,6 +194,8 @@ def test_a_long_table_does_not_average_unnamed_groups(read):
         ("LPS_0h_1|LPS_0h_2|LPS_2h_1", "LPS", [0, 0, 120]),
         ("IL4.0h|IL4.2h|IL4_0.5h", "IL4", [0, 120, 30]),
         ("s01_0|s01_7|s01_14", "s01", [0, 7, 14]),
+        ("LPS.0.5h|LPS.1.0h|LPS.1.5h", "LPS", [30, 60, 90]),
+        ("SD_0h_tpm|SD_2h_tpm", "SD_tpm", [0, 120]),
         ("LPS0h|LPS2h", "LPS", [0, 120]),
         ("X0.wt.t.1|X0.5.wt.t.1|X0.5.wt.t.2", "wt.t", [0, 0.5, 0.5]),
     ],
@@ -172,9 +222,20 @@ REFUSED = {
     "several samples are named '0'": with_names("0|10|0|10"),
     "'X0.1' may be a time": with_names("X0|X10|X0.1|X10.1"),
     "'ctrl_0h' is the only time point": with_names("ctrl_0h|LPS_1h|LPS_2h"),
-    "sample 'untreated' holds no time": with_names("untreated|1h|2h"),
-    "sample 'LPS_late' holds no time": with_names("LPS_1h|LPS_2h|LPS_late"),
+    "sample 'untreated' holds no clear time": with_names("untreated|1h|2h"),
+    "sample 'LPS_late' holds no clear time": with_names("LPS_1h|LPS_2h|LPS_late"),
     "dash may be no minus": with_names("T-0|T-10|T-20"),
+    "sample '1h30' holds no clear time": with_names("0h|1h|1h30|2h"),
+    "'WT.1.0h'.*may set off replicates": with_names("WT.1.0h|WT.1.2h|WT.2.0h|WT.2.2h"),
+    "'t0.1'.*may set off replicates": with_names("t0.1|t0.2|t10.1|t10.2"),
+    "'1h_mean', '1h_sd' seem to hold different": with_names("0h_mean|0h_sd|1h_mean|1h_sd"),
+    "'1h_count', '1h_TPM' seem to hold": with_names("0h_count|1h_count|0h_TPM|1h_TPM"),
+    "groups the samples as 'LPS', 'PIC'": "\tLPS\t\t\tPIC\t\n" + with_names("0h|1h|2h|3h|4h"),
+    "line 3: the header is repeated": "gene,0,10\nJun,1,2\ngene,0,10\nFos,3,4\n",
+    "declares 3 genes on line 2, but has 1": "#1.2\n3\t2\nName\tDesc\tt0\tt10\nJun\tx\t1\t2\n",
+    "column 3: 'late' in column 'time'": "gene,a,b\ntime,0,late\nJun,1,2\nFos,3,4\nIl6,5,6\n",
+    "'ND' for '0' in column 'Fos'": "time,Jun,Fos,Il6\n0,1,ND,2\n10,3,ND,4\n20,3,5,4\n",
+    "no header: it starts with 'Jun', '0'": "Jun,0,30,20\nFos,3,4,5\nIl6,5,6,7\n",
     "no header": "Jun,1.5,2.5\nFos,3,4\nIl6,5,6\n",
     "no column of gene ids": "t0,t10\n1,2\n3,4\n",
     "no rows of values.*GEO": '!Series_title\n"ID_REF"\t"GSM1"\n!series_matrix_table_end',

@@ -35,6 +35,8 @@ def pairs_in(source):
         "Jun\tfirst, early|NA|007\tlast",
         '"","x"|"1","Jun"|"2","NA"|"3","007"',
         "Jun, NA, 007",
+        "Jun NA 007",
+        'Jun,"5 kb|NA,x|007,y',
     ],
 )
 def test_forms_of_a_list(write, text):
@@ -45,6 +47,15 @@ def test_ids_that_match_nothing_are_kept_for_the_report(write):
     ids = ["Nope", "gene-B_01", "ARG5,6", "Jun", "TF", "=A"]
     assert read_ids(write("|".join(ids).replace("=", "'=")), KNOWN) == ids
     assert read_ids(write("symbol|JUN|FOS"), KNOWN) == ["JUN", "FOS"]
+
+
+def test_numeric_ids_are_not_row_numbers_or_floats(write):
+    assert read_ids(write(",x|1,7157|2,3725"), ["1", "2", "7157"]) == ["7157", "3725"]
+    assert read_ids(pd.Series([7157, None, 3725]), ["7157"]) == ["7157", "3725"]
+
+
+def test_targets_do_not_stand_in_for_regulators_that_match_nothing(write):
+    assert read_ids(write("tf,target|JUN,Fos|MYC,Jun"), KNOWN) == ["JUN", "MYC"]
 
 
 def test_lists_from_python_and_excel(tmp_path):
@@ -72,6 +83,9 @@ def test_an_empty_list_is_refused(write, text):
         "V1;V2|Jun;Fos|NA;007|Jun;Fos",
         "My pairs||tf,target|Jun,Fos||NA,007|Jun,Fos",
         "score,target_gene,regulator|1,Fos,Jun|2,007,NA|3,Fos,Jun",
+        "gene,TF_name|Fos,Jun|007,NA|Fos,Jun",
+        "gene,TF|Fos,Jun|007,NA|Fos,Jun",
+        "tf_id,tf,target_id,target|1,Jun,2,Fos|3,NA,4,007|1,Jun,2,Fos",
         "Jun,Fos,,,|NA,007,up,1,x|Jun,Fos,up,2,y",
         '"","from","to"|"1","Jun","Fos"|"2","NA","007"|"3","Jun","Fos"',
     ],
@@ -82,12 +96,14 @@ def test_forms_of_a_pair_list(write, text):
 
 def test_a_first_pair_with_an_unknown_id_is_no_header(write):
     assert pairs_in(write("Nope,Fos|Jun,Fos")) == [("Nope", "Fos"), ("Jun", "Fos")]
+    assert pairs_in(write("Aa,Bb|Aa,Fos")) == [("Aa", "Bb"), ("Aa", "Fos")]
+    assert pairs_in(write("Fos,TF|Jun,NA")) == [("Fos", "TF"), ("Jun", "NA")]
     assert pairs_in(write("Jun,Fos")) == [("Jun", "Fos")]
 
 
 def test_pairs_from_python():
     frame = pd.DataFrame(PAIRS, index=[5, 2, 8])
-    assert pairs_in(frame) == pairs_in(iter(PAIRS)) == PAIRS
+    assert pairs_in(frame) == pairs_in(frame.to_numpy()) == pairs_in(iter(PAIRS)) == PAIRS
     with pytest.raises(InputError, match="each pair as"):
         read_pairs(["Jun", "Fos"], KNOWN)
 

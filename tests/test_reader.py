@@ -13,6 +13,7 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
+import python_calamine
 
 from tlcscore.errors import InputError
 from tlcscore.files import delimited
@@ -167,13 +168,39 @@ def test_missing_values(write, cell):
         (SAVED["decimal commas"].replace("3,5", "1.234"), "1.234"),
         ("gene\tt0\tt10\nJun\t987\t12\nFos\t1,234\t5\n", "1,234"),
         ("gene;t0;t10\nJun;987;12\nFos;1.234;5\n", "1.234"),
-        (workbook([*ROWS[:2], ["Fos", "#DIV/0!", 4]]), "#DIV/0!"),
+        (workbook([*ROWS[:2], ["Fos", datetime.date(2024, 5, 3), 4]]), "3-May"),
+        pytest.param(
+            workbook([*ROWS[:2], ["Fos", "#DIV/0!", 4]]),
+            "#DIV/0!",
+            marks=pytest.mark.skipif(
+                not hasattr(python_calamine, "CellError"), reason="calamine gives errors as blanks"
+            ),
+        ),
     ],
     ids=lambda value: value if len(value) < 10 else "",
 )
 def test_a_cell_that_is_no_clear_number_is_named(write, content, cell):
     with pytest.raises(InputError, match=f"table, (line|row) 3: '{cell}' for 'Fos' in column 't0'"):
         read_table(write(content)).numbers([1, 2], ids=0)
+
+
+def test_columns_parsed_in_parts_share_one_decimal_mark(write, monkeypatch):
+    monkeypatch.setattr("tlcscore.files.table._CELLS_AT_ONCE", 1)
+    text = "gene" + ";t" * 20 + "\nJun;" + ";".join(map(str, range(19))) + ";19,5\n"
+    assert read_table(write(text)).numbers(range(1, 21))[:, 0].tolist() == [*range(19), 19.5]
+    with pytest.raises(InputError, match="is not a plain number"):
+        read_table(write(text.replace(";2;", ";2.5;"))).numbers(range(1, 21))
+
+
+def test_a_quoted_cell_may_span_lines(write):
+    assert read_table(write('gene,note,t0\nJun,"a,\nb",1\nFos,c,2')).strings(0) == ["Jun", "Fos"]
+
+
+def test_excel_rows_keep_their_numbers_and_ids_their_digits(write):
+    rows = [[], [], [None, "gene", "t0"], [None, 100287102, 1], [None, 7157, None]]
+    table = read_table(write(workbook(rows)))
+    assert (list(table.lines), table.strings(0)) == ([4, 5], ["100287102", "7157"])
+    np.testing.assert_array_equal(table.numbers([1]), [[1, np.nan]])
 
 
 def test_line_numbers_count_what_was_skipped(write):
@@ -185,6 +212,7 @@ BROKEN = {
     "is empty": "\n# nothing\n",
     "line 3: 'Fos,3.5' has 2 fields, but the table has 3": CLEAN.replace(",4", "") + "A,1,2\n",
     "line 4: a quote is never closed": CLEAN.replace(",6", ',"6') + "A,1,2\n",
+    "line 2: a quote is never closed": 'gene,note,t0\nJun,"a,1\nFos,b",2',
     "not UTF-8": CLEAN.encode("utf-16"),
     "Save it as UTF-8": ("gene,t0\n" + "A,1\n" * 500 + "é,1\n").encode("latin-1"),
     "damaged or cut short": PACKED["gzip"][:-12],
@@ -226,9 +254,12 @@ def test_source_names():
     assert list(names) == ["standard input", "a.csv", "the DataFrame", "the list"]
 
 
-def test_text_is_read_without_importing_pandas(write):
+@pytest.mark.parametrize(
+    "content", [CLEAN + "\nA,NA,1\n", PACKED["Parquet with an index"]], ids=["text", "Parquet"]
+)
+def test_a_file_is_read_without_importing_pandas(write, content):
     script = (
         "import sys; from tlcscore.files.expression import Layout, read_expression;"
         "read_expression(sys.argv[1], None, Layout()); sys.exit('pandas' in sys.modules)"
     )
-    subprocess.run([sys.executable, "-c", script, write(CLEAN + "\nA,NA,1\n")], check=True)
+    subprocess.run([sys.executable, "-c", script, write(content)], check=True)

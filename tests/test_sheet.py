@@ -41,6 +41,10 @@ def grouped(by):
         "sample,id,series,Time (h)|w,a,LPS,0|x,b,LPS,1|y,c,PIC,0|z,d,PIC,1",
         "series\ttime_h|a\tLPS\t0|b\tLPS\t1|c\tPIC\t0|d\tPIC\t1",
         "sample,series,time,time_label|a,LPS,0,control|b,LPS,60,1 hour|c,PIC,0,0|d,PIC,60,1h",
+        "sample,series,time,unit|a,LPS,0,s|b,LPS,1,h|c,PIC,0,h|d,PIC,60,min",
+        "sample,series,time|a,LPS,T0|b,LPS,T60|c,PIC,day 0|d,PIC,hour 1",
+        "geo_accession,treatment:ch1,time:ch1|a,LPS,0h|b,LPS,1h|c,PIC,0h|d,PIC,1h",
+        grouped("genotype"),
         grouped("series") + "|a,0,LPS",
     ],
 )
@@ -62,6 +66,41 @@ def test_sheets_of_two_series(read, sheet):
 )
 def test_sheets_of_replicates(read, sheet):
     assert read(sheet) == REPLICATES
+
+
+def test_groups_that_are_averaged_are_pointed_out(read, caplog):
+    with caplog.at_level(logging.INFO, "tlcscore"):
+        read(grouped("replicate"))
+        assert "as replicates" not in caplog.text
+        read(grouped("batch"))
+    assert "took samples that differ in 'batch' as replicates" in caplog.text
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        "x/a/Aligned.out.bam,x/b/accepted_hits.bam,x/c.Aligned.out.bam,x/d_Aligned.out.bam",
+        "a.markdup.sorted.bam,b_sorted.bam,c.CEL,d.cel.gz",
+    ],
+)
+def test_samples_named_after_their_files(read, names):
+    assert read(grouped("series"), names) == TWO_SERIES
+
+
+def test_numbers_that_match_by_chance_do_not_name_the_samples(read):
+    sheet = "order,library,time|1,4,60|2,3,0|3,2,60|4,1,0"
+    with pytest.raises(InputError, match="'order' and 'library' could both name the samples"):
+        read(sheet, "1,2,3,4")
+    sheet = sheet.replace("library", "sample")
+    assert read(sheet, "1,2,3,4") == REPLICATES
+    with pytest.raises(InputError, match="lacks: '9'"):
+        read(sheet.replace("4,1,0", "4,9,0"), "1,2,3,4")
+
+
+def test_labels_that_count_up_are_times_only_with_a_unit(read):
+    with pytest.raises(InputError, match=r"'T1' in column 'time' is not a clear time"):
+        read("sample,time|a,T1|b,T2")
+    assert [row[1] for row in read("sample,time|a,T1|b,T2", time_unit="h")] == [60, 120]
 
 
 def test_a_sample_may_start_several_series(read):
@@ -118,6 +157,8 @@ REFUSED = {
     "line 3: column 'series' is empty": "sample,series,time|a,LPS,0|b,,1|c,LPS,2",
     "'LPS', 'lps' in column 'series' are nearly": "sample,series,time|a,LPS,0|b,lps,1",
     "line 4: 'a' is listed twice": "sample,time|a,0|b,1|a,2",
+    "each series in 'condition' has only one": "sample,condition,time|a,LPS_0,0|b,LPS_9,9",
+    "differ in 'dose'": "sample,time,dose|a,0,0|b,10,1|c,10,10|d,10,100",
     "lists no samples": "sample,time",
 }
 

@@ -3,13 +3,15 @@
 import csv
 import io
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from itertools import groupby
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 
+from tlcscore.arrow import to_numpy
 from tlcscore.errors import InputError, counted
 from tlcscore.files.heading import COMMENT, find_heading, is_content
 from tlcscore.files.table import SizeCheck, Table
@@ -25,28 +27,19 @@ def read_delimited(name: str, opener: Opener, check: SizeCheck | None) -> Table:
     """Read every cell below the header as a string."""
     with opener() as stream:
         head = stream.read_buffer(MAX_LINE_BYTES)
-        is_whole = len(head) < MAX_LINE_BYTES
-        lines = _first_lines(name, head, is_whole)
+        lines, offsets = _first_lines(name, head)
         delimiter = _delimiter(lines, _DELIMITERS, 1) or _delimiter(lines, " ", 2) or "\t"
         reader = csv.reader(lines, delimiter=delimiter)
         rows, ends = zip(*(([c.strip() for c in r], reader.line_num) for r in reader), strict=True)
         if not any(map(is_content, rows)):
             raise InputError(f"{name} is empty. Check the step that wrote it.")
         heading = find_heading(rows)
-        block, count = head, 0
-        while check and len(block):
-            codes = np.frombuffer(block, np.uint8)
-            found = int(
-                np.count_nonzero(codes == ord("\n")) or np.count_nonzero(codes == ord("\r"))
-            )
-            if not found and len(block) == MAX_LINE_BYTES:
-                raise _long_line(name)
-            count += found
-            check(heading.names, count - ends[heading.row])
-            block = stream.read_buffer(MAX_LINE_BYTES)
+        above = ends[heading.row]
+        for count in _line_counts(name, head, stream):
+            if check:
+                check(heading.names, count - above)
 
-    above, width = ends[heading.row], len(heading.names)
-    offset = len("".join(lines[:above]).encode()) + 3 * _has_mark(head)
+    offset, width = offsets[above - 1], len(heading.names)
     names = list(map(str, range(width)))
     odd_rows = []
 
@@ -55,9 +48,9 @@ def read_delimited(name: str, opener: Opener, check: SizeCheck | None) -> Table:
         return "skip" if _is_skippable(row.text) else "error"
 
     def parse(careful: bool) -> pa.Table:
-        stream = pa.BufferReader(head) if is_whole else opener()
+        stream = pa.BufferReader(head) if len(head) < MAX_LINE_BYTES else opener()
         stream.read(offset)
-        block_size = min(max(2**20, 2000 * width), MAX_LINE_BYTES)
+        block_size = min(max(2**20, 8000 * width), MAX_LINE_BYTES)
         return pyarrow.csv.read_csv(
             stream,
             pyarrow.csv.ReadOptions(
@@ -92,34 +85,60 @@ def read_delimited(name: str, opener: Opener, check: SizeCheck | None) -> Table:
                 raise (UnicodeError() if "UTF8" in str(error) else error) from None
     numbers = np.arange(above + 1, above + 1 + len(cells) + len(odd_rows))
     kept = np.delete(numbers, [row.number - 1 for row in odd_rows]) if odd_rows else numbers
-    table = Table(name, heading.names, cells, kept, delimiter, heading.top)
-    if len(table) and cells.column(width - 1)[-1].as_py().endswith(("\n", "\r")):
-        raise InputError(f"{table.place(-1)}: a quote is never closed. Close or remove it.")
+    table = Table(name, heading.names, cells, kept, delimiter, heading.top, "line")
+    if count - above > len(numbers):
+        _refuse_open_quotes(table)
     return table
 
 
-def read_ragged(opener: Opener) -> list[list[str]]:
-    """Read rows of any length."""
-    with opener() as stream:
-        lines = io.StringIO(_decoded(stream.read(), "utf-8-sig"), newline="").readlines()
-    lines = [line for line in lines if not _is_skippable(line)]
+def read_ragged(stream: pa.NativeFile) -> list[list[str]]:
+    """Read rows of any length. A quote ends with its line, so a stray one hides no rows."""
+    with io.TextIOWrapper(stream, "utf-8-sig") as text:
+        lines = [line for line in text if not _is_skippable(line)]
     delimiter = _delimiter(lines[:100], _DELIMITERS, min(len(lines), 100) / 2) or "\t"
-    return list(csv.reader(lines, delimiter=delimiter, strict=False))
+    return [next(csv.reader([line], delimiter=delimiter)) for line in lines]
 
 
-def _first_lines(name: str, head: pa.Buffer, is_whole: bool) -> list[str]:
-    """Enough whole lines to hold the header and some rows."""
-    lines, content = [], 0
-    for match in _LINE.finditer(memoryview(head), 3 * _has_mark(head)):
-        if match.end() == len(head) and not is_whole:
+def _first_lines(name: str, head: pa.Buffer) -> tuple[list[str], list[int]]:
+    """Enough whole lines to hold the header and some rows, and the byte at which each ends."""
+    lines, offsets, content = [], [], 0
+    for match in _LINE.finditer(memoryview(head)):
+        if match.end() == MAX_LINE_BYTES:
             if content < 2:
                 raise _long_line(name)
             break
-        lines.append(_decoded(match[0], "utf-8"))
+        lines.append(match[0].decode("utf-8-sig"))
+        offsets.append(match.end())
         content += not _is_skippable(lines[-1])
         if content > 100 or (content > 5 and match.end() > 2**18) or len(lines) > 100_000:
             break
-    return lines
+    return lines, offsets
+
+
+def _line_counts(name: str, block: pa.Buffer, rest: pa.NativeFile) -> Iterator[int]:
+    """How many lines have begun, after each block of the text."""
+    count = 0
+    while len(block):
+        codes = np.frombuffer(block, np.uint8)
+        ends = np.count_nonzero(codes == ord("\n")) or np.count_nonzero(codes == ord("\r"))
+        if not ends and len(block) == MAX_LINE_BYTES:
+            raise _long_line(name)
+        count += int(ends)
+        yield count + (int(codes[-1]) not in b"\r\n")
+        block = rest.read_buffer(MAX_LINE_BYTES)
+
+
+def _refuse_open_quotes(table: Table) -> None:
+    """A quoted cell may span lines, but one that holds a whole row began with a stray quote."""
+    for cells in table.cells.columns:
+        spans = to_numpy(pc.match_substring_regex(cells, r"[\r\n]"), np.bool_)
+        if spans.any():
+            fields = to_numpy(pc.count_substring(cells, table.delimiter), np.int64) + 1
+            if (bad := spans & (fields >= len(table.header))).any():
+                raise InputError(
+                    f"{table.place(int(bad.argmax()))}: a quote is never closed on this line. "
+                    "Close or remove it."
+                )
 
 
 def _delimiter(lines: Iterable[str], choices: str, least: float) -> str | None:
@@ -136,16 +155,6 @@ def _delimiter(lines: Iterable[str], choices: str, least: float) -> str | None:
 
 def _is_skippable(line: str) -> bool:
     return not line.strip(' \t\r\n,;"') or bool(COMMENT.match(line))
-
-
-def _has_mark(head: pa.Buffer) -> bool:
-    return bytes(head[:3]) == "\N{BYTE ORDER MARK}".encode()
-
-
-def _decoded(raw: bytes, encoding: str) -> str:
-    if b"\0" in raw:
-        raise UnicodeError
-    return raw.decode(encoding)
 
 
 def _long_line(name: str) -> InputError:

@@ -9,18 +9,12 @@ import numpy as np
 
 from tlcscore.errors import InputError, counted, some
 from tlcscore.files import roles
+from tlcscore.files.described import samples_from_rows, split_description
 from tlcscore.files.long import long_columns, may_be_long, pivot
-from tlcscore.files.names import read_name, samples_from_names
+from tlcscore.files.names import Samples, read_name, samples_from_names
 from tlcscore.files.reader import Source, read_table, source_name
-from tlcscore.files.sheet import (
-    Samples,
-    describe,
-    match_sheet,
-    sample_column,
-    series_columns,
-    time_columns,
-)
-from tlcscore.files.table import Table, words
+from tlcscore.files.sheet import describe, match_sheet, sample_columns, series_columns, time_columns
+from tlcscore.files.table import Table, is_numbering, words
 from tlcscore.limits import MAX_LONG_ROWS, MAX_SAMPLES, require_size
 from tlcscore.method.arrays import Floats, Names
 from tlcscore.method.timecourse import Measurements
@@ -79,11 +73,11 @@ def read_expression(source: Source, samples: Source | None, layout: Layout) -> M
 
 def _has_samples_in_rows(table: Table, sheet: Table | None, layout: Layout) -> bool:
     if sheet is not None:
-        in_header = sample_column(sheet, table.header)[1]
+        in_header = sample_columns(sheet, table.header)[1]
         column = _name_column(table)
         if in_header >= len(sheet) or len(table) > MAX_SAMPLES:
             return False
-        return sample_column(sheet, table.strings(column))[1] > in_header
+        return sample_columns(sheet, table.strings(column))[1] > in_header
     columns, corner = time_columns(table, layout), table.keys[0]
     if layout.time_column is not None or table.find("time") not in (None, 0):
         return layout.time_column is not None or not roles.GENE.fullmatch(corner)
@@ -97,33 +91,52 @@ def _has_samples_in_rows(table: Table, sheet: Table | None, layout: Layout) -> b
 
 
 def _genes_in_rows(table: Table, sheet: Table | None, layout: Layout) -> _Read:
+    description, table = split_description(table)
     every = range(len(table.header))
-    is_text = table.is_text(every)
-    statistics = roles.having(roles.STATISTIC, table.keys)
-    if len(every) - is_text.sum() - len(statistics) < 2:
-        raise _no_matrix(table, statistics)
+    numeric = list(compress(every, ~table.is_text(every)))
+    statistics = set(roles.having(roles.STATISTIC, table.keys))
+    if len(set(numeric) - statistics) < 2:
+        raise _no_matrix(table)
     if sheet is not None:
         found = match_sheet(sheet, table.header, table.name, layout)
     else:
-        found = _from_header(table, list(compress(every, ~is_text)), layout)
-    if set(statistics).intersection(found.positions):
-        raise _no_matrix(table, statistics)
+        found = samples_from_rows(description, layout) or _from_header(table, numeric, layout)
+    if statistics.intersection(found.positions):
+        raise _no_matrix(table)
     others = sorted(set(every).difference(found.positions))
-    named = [c for c in others if table.keys[c] and roles.ID.fullmatch(table.keys[c])]
-    ids = [0] if 0 in others else named or [c for c in others if is_text[c]]
-    if not ids or (dropped := table.matches(ids[:1], _NO_GENE)[0]).all():
+    ids = _id_column(table, others)
+    if ids is None or (dropped := table.matches([ids], _NO_GENE)[0]).all():
         raise InputError(f"{table.name} has no column of gene ids. Add it as the first column.")
     unused = [
-        c for c in others if c != ids[0] and (table.header[c] or table.matches([c], r"\S").any())
+        c for c in others if c != ids and (table.header[c] or table.matches([c], r"\S").any())
     ]
     _left_out(table, "column", [table.header[c] or f"(column {c + 1})" for c in unused])
     if dropped.any():
-        labels = compress(table.strings(ids[0]), dropped)
+        labels = compress(table.strings(ids), dropped)
         _left_out(table, "row", [label or "(no id)" for label in labels])
         table = table.take(np.flatnonzero(~dropped))
     require_size(table.name, len(table), len(found.positions))
-    values = table.numbers(found.positions, ids=ids[0]).T
-    return np.array(table.strings(ids[0]), object), found, values
+    genes = table.strings(ids)
+    if table.header[ids] in genes:
+        raise InputError(
+            f"{table.place(genes.index(table.header[ids]))}: the header is repeated. "
+            "Remove it, if the columns below it are in the same order as those above."
+        )
+    return np.array(genes, object), found, table.numbers(found.positions, ids=ids).T
+
+
+def _id_column(table: Table, others: list[int]) -> int | None:
+    """The first column, unless it holds a sample, row numbers or a class such as the chromosome."""
+    named = [c for c in others if table.keys[c] and roles.ID.fullmatch(table.keys[c])]
+    if 0 not in others:
+        return next(iter(named or compress(others, table.is_text(others))), None)
+    if 0 in named:
+        return 0
+    cells = table.strings(0)
+    if named and (is_numbering(cells) or 2 * len(set(cells)) <= len(cells)):
+        return named[0]
+    is_sample = table.keys[0] and table.matches([0], r"^-?\d+[.,]\d+$").mean() > 0.5
+    return next(iter(named), None) if is_sample or roles.POSITION.fullmatch(table.keys[0]) else 0
 
 
 def _from_header(table: Table, numeric: list[int], layout: Layout) -> Samples:
@@ -133,10 +146,10 @@ def _from_header(table: Table, numeric: list[int], layout: Layout) -> Samples:
         raise InputError(f"{table.name} has genes in rows, so --series-column needs --samples.")
     is_corner = bool(roles.ID.fullmatch(keys[0]) or roles.TIME.fullmatch(keys[0]))
     unit = (roles.unit_in(keys[0]) if roles.TIME.fullmatch(keys[0]) else None) or layout.time_unit
-    bare = [minutes(header[c]) for c in numeric if not any(map(str.isalpha, header[c]))]
+    bare = [minutes(header[c]) or 0 for c in numeric if not any(map(str.isalpha, header[c]))]
     if (
         len(bare) == len(numeric)
-        and 0 not in bare
+        and (0 not in bare or bare != sorted(bare))
         and not (is_corner or roles.having(roles.GENE, keys))
     ):
         raise InputError(
@@ -153,13 +166,21 @@ def _from_header(table: Table, numeric: list[int], layout: Layout) -> Samples:
         and (column in numeric or ((r := read_name(name, unit)) and (r.has_unit or not r.before)))
     }
     if not names:
-        raise _no_matrix(table, [])
+        raise _no_matrix(table)
     found = samples_from_names(table.name, names, unit)
+    above = table.top[-2] if len(table.top) > 1 else []
+    groups = dict.fromkeys(filter(None, above))
+    if len(above) == len(header) and not above[0] and len(groups) > 1:
+        raise InputError(
+            f"{table.name}: a row above the header groups the samples as {some(groups)}. "
+            "Give a sample sheet with --samples, or one header with names like LPS_2h_rep1."
+        )
     used = {word for column in found.positions for word in keys[column].split()}
     for column in sorted(set(names).difference(found.positions)):
-        if roles.BASELINE.fullmatch(keys[column]) or used.intersection(keys[column].split()):
+        key = keys[column]
+        if key[:1].isdigit() or roles.BASELINE.fullmatch(key) or used.intersection(key.split()):
             raise InputError(
-                f"{table.name}: the name of sample {header[column]!r} holds no time. "
+                f"{table.name}: the name of sample {header[column]!r} holds no clear time. "
                 "Name it like the others, or give a sample sheet with --samples."
             )
     return found
@@ -167,7 +188,11 @@ def _from_header(table: Table, numeric: list[int], layout: Layout) -> Samples:
 
 def _samples_in_rows(table: Table, sheet: Table | None, layout: Layout) -> _Read:
     every = range(len(table.header))
-    about = set(compress(every, table.is_text(every)))
+    # Text among numbers is a gene with bad cells, which are refused, and no description.
+    text = list(compress(every, table.is_text(every)))
+    mixed = np.flatnonzero(table.matches(text, r"^\s*-?\d*[.,]?\d+\s*$").any(axis=1))
+    about = set(text).difference(text[index] for index in mixed if text[index] != 0)
+    about.update(column for column in every if not table.header[column])
     if sheet is not None:
         about.add(_name_column(table))
     else:
@@ -179,9 +204,9 @@ def _samples_in_rows(table: Table, sheet: Table | None, layout: Layout) -> _Read
             if column not in about and not any(r.fullmatch(table.keys[column]) for r in labels):
                 break
             about.add(column)
-    genes = [column for column in every if column not in about and table.header[column]]
+    genes = [column for column in every if column not in about]
     if len(genes) < 2:
-        raise _no_matrix(table, [])
+        raise _no_matrix(table)
     require_size(table.name, len(genes), len(table))
     described = table.select(sorted(about))
     found = _in_rows(described, sheet, layout)
@@ -233,10 +258,10 @@ def _left_out(table: Table, kind: str, names: list[str]) -> None:
         log.info(f"{table.name}: left out {counted(len(names), kind)}: {some(names, 6)}.")
 
 
-def _no_matrix(table: Table, statistics: list[int]) -> InputError:
+def _no_matrix(table: Table) -> InputError:
     cause = f"it has too few columns of numbers among {some(table.header)}"
     remedy = "Give a table with a value for each gene in each sample"
-    if statistics:
+    if statistics := roles.having(roles.STATISTIC, table.keys):
         shown = some([table.header[column] for column in statistics], 3)
         cause = f"{shown} are the results of a test for differential expression"
     elif "value" in table.keys:

@@ -60,6 +60,8 @@ def find_heading(rows: Sequence[list[str]]) -> Heading:
     start = next((i for i in content if not is_title(rows[i])), content[0])
     whole = next((i for i in content if filled(rows[i]) == len(used)), start)
     start = whole if is_wordy(rows[whole]) else start
+    if rows[0][:1] in (["#1.2"], ["#1.3"]) and len(content) > 1:  # GCT gives its size first.
+        start = content[1]
     names = rows[start]
     above = rows[start - 1] if start else []
     commented = len(above) == width > 1 and re.match(r"#[^#]", above[0]) and numeric

@@ -6,12 +6,14 @@ import re
 from collections.abc import Collection, Iterable
 from typing import cast
 
+import numpy as np
 import pyarrow as pa
 
 from tlcscore.arrow import from_strings
 from tlcscore.errors import InputError, some
+from tlcscore.files import roles
 from tlcscore.files.reader import Source, is_frame, read_rows, read_table, source_name
-from tlcscore.files.table import words
+from tlcscore.files.table import Table, is_numbering, shown, words
 
 log = logging.getLogger("tlcscore")
 
@@ -28,7 +30,7 @@ def read_ids(source: Source | Iterable[str], known: Collection[str]) -> list[str
     if _is_table(source):
         ids = _listed(source_name(source), read_rows(cast(Source, source)), set(known))
     else:
-        ids = [str(gene).strip() for gene in cast(Iterable[str], source)]
+        ids = list(map(shown, cast(Iterable[str], source)))
     if not any(ids):
         raise InputError(f"{source_name(source)} lists no ids. Write one id a line.")
     return list(dict.fromkeys(filter(None, ids)))
@@ -44,23 +46,20 @@ def read_pairs(
         table = read_table(cast(Source, source))
         if len(table.header) < 2:
             raise InputError(f"{name} has one column. {remedy}")
-        named = [
-            [column for column, key in enumerate(table.keys) if role.fullmatch(key)]
-            for role in (_REGULATOR, _TARGET)
-        ]
-        columns = [found[0] for found in named] if all(named) else [0, 1]
-        genes = set(known)
-        pairs = [row[:2] for row in table.top if all(row[:2]) and genes.intersection(row[:2])]
+        genes, head = set(known), table.rows(0, 1000)
+        ids = genes.union(head.strings(0), head.strings(1))  # A header's words do not recur.
+        pairs = [row[:2] for row in table.top if all(row[:2]) and ids.intersection(row[:2])]
         pairs = [pair for pair in pairs if len(pair) == 2 and not _are_labels(pair, genes)]
         if table.top and not pairs and not _are_labels(table.top[-1], genes):
             log.info(f"{name}: took {some(table.top[-1])} as the header.")
+        columns = [0, 1] if pairs else _named_columns(head, genes)
         below = [table.text(column).chunks for column in columns]
         for column in columns:
             if (empty := table.text(column).index(from_strings([""])[0]).as_py()) >= 0:
                 raise InputError(f"{table.place(empty)}: an id is missing. {remedy}")
     else:
         given = list(cast(Iterable[object], source))
-        pairs = [list(map(str, pair)) for pair in given if isinstance(pair, tuple | list)]
+        pairs = [list(map(shown, p)) for p in given if isinstance(p, tuple | list | np.ndarray)]
         if len(pairs) < len(given) or any(len(pair) != 2 for pair in pairs):
             raise InputError("Give each pair as (regulator, target).")
         below = [[], []]
@@ -77,6 +76,17 @@ def _is_table(source: object) -> bool:
     return isinstance(source, str | os.PathLike) or is_frame(source)
 
 
+def _named_columns(table: Table, known: set[str]) -> list[int]:
+    """Of `tf_id` and `tf_name`, the one that the matrix uses. `gene, tf` is back to front."""
+    regulators, targets = (roles.having(role, table.keys) for role in (_REGULATOR, _TARGET))
+    if not (regulators and targets):
+        return [1, 0] if regulators[:1] == [1] or targets == [0] else [0, 1]
+    return [
+        max(columns, key=lambda column: not known.isdisjoint(table.strings(column)))
+        for columns in (regulators, targets)
+    ]
+
+
 def _are_labels(row: list[str], known: set[str]) -> bool:
     """Whether a row names columns. "TF" is also a gene, but "TF, target" is no pair."""
     unknown = [words(cell) for cell in row[:2] if cell not in known]
@@ -86,13 +96,17 @@ def _are_labels(row: list[str], known: set[str]) -> bool:
 
 def _listed(name: str, rows: list[list[str]], known: set[str]) -> list[str]:
     """The first column that holds known ids, below its titles and its header."""
-    if len(rows) == 1 and len(known.intersection(rows[0])) > 1:
-        return rows[0]
+    if len(rows) == 1 and len(known.intersection(line := " ".join(rows[0]).split())) > 1:
+        return line
+    if rows and not rows[0][0] and is_numbering([row[0] for row in rows[1:]]):
+        rows = [row[1:] or [""] for row in rows]
     columns = (
         [row[i] for row in rows if i < len(row)] for i in range(max(map(len, rows), default=0))
     )
+    # If a network's regulators match no gene, its targets must not stand in for them.
+    usable = (c for c in enumerate(columns) if not (c[0] and _TARGET.fullmatch(words(c[1][0]))))
     column, ids = next(
-        ((i, cells) for i, cells in enumerate(columns) if not known.isdisjoint(cells)),
+        ((i, cells) for i, cells in usable if not known.isdisjoint(cells)),
         (0, [row[0] for row in rows]),
     )
     if column:

@@ -78,7 +78,7 @@ def pivot(
 
 
 def _sample_columns(table: Table, layout: Layout, has_sheet: bool) -> list[int]:
-    named = roles.SAMPLE, roles.FACTOR, roles.REPLICATE, roles.TIME
+    named = roles.SAMPLE, roles.FACTOR, roles.REPLICATE, roles.TIME, roles.TIME_UNIT
     columns = {column for role in named for column in roles.having(role, table.keys)}
     if not has_sheet:
         columns.update(time_columns(table, layout), series_columns(table, layout))

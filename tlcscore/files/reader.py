@@ -19,7 +19,7 @@ from tlcscore.arrow import from_numpy, from_strings, to_numpy
 from tlcscore.errors import InputError
 from tlcscore.files.delimited import read_delimited, read_ragged
 from tlcscore.files.heading import is_content
-from tlcscore.files.table import SizeCheck, Table
+from tlcscore.files.table import SizeCheck, Table, is_numbering, shown
 
 if TYPE_CHECKING:
     import pandas
@@ -72,12 +72,11 @@ def read_rows(source: Source) -> list[list[str]]:
         if magic == _PARQUET:
             return _as_rows(_from_parquet(name, raw, None))
         if magic in _EXCEL:
-            from tlcscore.files.workbook import shown, worksheet
+            from tlcscore.files.workbook import read_worksheet_rows
 
-            cells, _ = worksheet(name, _stream(raw, magic).read(), least_width=1)
-            rows = [list(map(shown, row)) for row in cells]
+            rows = read_worksheet_rows(name, _stream(raw, magic).read())
         else:
-            rows = read_ragged(lambda: _stream(raw, magic))
+            rows = read_ragged(_stream(raw, magic))
     rows = [[_unguarded(cell.strip()) for cell in row] for row in rows]
     return list(filter(is_content, rows))
 
@@ -122,14 +121,14 @@ def _stream(raw: str | pa.Buffer, magic: bytes) -> pa.NativeFile:
 def _from_parquet(name: str, raw: str | pa.Buffer, check: SizeCheck | None) -> Table:
     import pyarrow.parquet
 
-    with pyarrow.parquet.ParquetFile(_file(raw)) as file:
+    with pyarrow.parquet.ParquetFile(_file(raw), pre_buffer=False) as file:
         if check:
             check(file.schema_arrow.names, file.metadata.num_rows)
         return _typed(name, file.read())
 
 
 def _typed(name: str, cells: pa.Table) -> Table:
-    """Put the index that pandas stored last, or only described, first."""
+    """Put the index that pandas stored last, or only described, first. Spell out durations."""
     for index in reversed((cells.schema.pandas_metadata or {}).get("index_columns", [])):
         if index in cells.column_names:
             column = cells.column(index)
@@ -139,6 +138,10 @@ def _typed(name: str, cells: pa.Table) -> Table:
             values = np.arange(index["start"], index["stop"], index["step"])
             if len(values) == len(cells):
                 cells = cells.add_column(0, str(index["name"]), from_numpy(values))
+    for column, field in enumerate(cells.schema):
+        if pa.types.is_duration(field.type):
+            spans = from_strings(map(shown, cells.column(column).to_pylist()))
+            cells = cells.set_column(column, field.name, spans)
     header = [label.strip() for label in cells.column_names]
     return Table(name, header, cells, np.arange(1, len(cells) + 1))
 
@@ -146,7 +149,7 @@ def _typed(name: str, cells: pa.Table) -> Table:
 def _from_frame(name: str, frame: "pandas.DataFrame", check: SizeCheck | None) -> Table:
     if not is_frame(frame):
         raise InputError(f"Give a table as a path or a DataFrame, not as {type(frame).__name__}.")
-    header = ["_".join(map(str, c)) if isinstance(c, tuple) else str(c) for c in frame.columns]
+    header = ["_".join(map(shown, c if isinstance(c, tuple) else [c])) for c in frame.columns]
     if check:
         check(header, len(frame))
     columns: list[Any] = [column for _, column in frame.items()]
@@ -158,8 +161,6 @@ def _from_frame(name: str, frame: "pandas.DataFrame", check: SizeCheck | None) -
 
 
 def _from_series(series: "pandas.Series[Any]") -> pa.Array:
-    if series.dtype.kind == "m":
-        return from_strings(f"{time.total_seconds()} s" for time in series)
     try:
         return pa.array(series, from_pandas=True)
     except (pa.ArrowException, OverflowError):  # Numbers among text.
@@ -192,10 +193,9 @@ def _starts_with_row_numbers(table: Table) -> bool:
     """R and pandas write them unnamed. Entrez ids look alike, but do not count up from 0 or 1."""
     if table.keys[0] not in ("", "unnamed 0") or not table.matches([0], r"^\d+$").all():
         return False
-    if table.keys[1] in ("gene", "gene id", "id", "sample", "time", "tf", "regulator"):
+    if table.keys[1] in ("gene", "gene id", "id", "sample", "tf", "regulator"):
         return True
-    counts_up = np.isin(np.diff(table.numbers([0])[0], prepend=0), (0, 1)).all()
-    return bool(table.is_text([1])[0] and (counts_up or not table.top))
+    return bool(table.is_text([1])[0] and (not table.top or is_numbering(table.strings(0))))
 
 
 def _as_rows(table: Table) -> list[list[str]]:

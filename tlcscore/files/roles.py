@@ -6,10 +6,11 @@ from collections.abc import Iterable
 from tlcscore.units import MINUTES_IN
 
 _UNIT = "|".join(MINUTES_IN)
+_MORE = r"( [a-z]+| ch1)*"  # GEOquery writes "time:ch1".
 
 GENE = re.compile(
     r"([a-z]+ )*(gene|probe|probeset|feature|transcript|orf|locus|symbol)s?"
-    r"( ?(id|name|symbol|tag|set id)s?)?|id ref"
+    r"( ?(id|name|symbol|tag|set id)s?)?|id ref|entrez|ensembl"
 )
 ID = re.compile(rf"{GENE.pattern}|([a-z]+ )*(id|name)|index|unnamed 0|")
 SAMPLE = re.compile(r"samples?( ?(id|name))?")
@@ -17,13 +18,14 @@ VALUE = re.compile(
     r"([a-z]+2? )*(log2? ?)?(value|expression|expr|count|tpm|[fr]pkm|cpm|abundance|intensity)s?"
 )
 TIME = re.compile(
-    rf"([a-z]+ )*time(s|points?|{_UNIT})?( [a-z]+)*|(hours?|minutes?|days?|[hd]pi)( [a-z]+)*"
+    rf"([a-z]+ )*time(s|points?|{_UNIT})?{_MORE}|(hours?|minutes?|days?|[hd]pi){_MORE}"
 )
+TIME_UNIT = re.compile(r"(time ?)?units?")
 SHORT_TIME = re.compile(rf"(t|age) ({_UNIT})|(min|hr|week)s?|h|tp?|[zc]t")  # Many are genes too.
 FACTOR = re.compile(
     r"([a-z]+ )*(series|condition|treatment|stimulus|stimulation|genotype|strain|group|dose|drug"
     r"|ligand|tissue|cell ?(type|line)|perturbation|experiment|course|medium|temperature)s?"
-    r"( [a-z]+)*"
+    rf"{_MORE}"
 )
 REPLICATE = re.compile(
     r"([a-z]+ )*(bio|tech)?(rep|repl|replicate|repeat|batch|lane|donor|subject|patient|animal"

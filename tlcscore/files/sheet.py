@@ -5,31 +5,21 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from tlcscore.errors import InputError, counted, some
 from tlcscore.files import roles
-from tlcscore.files.table import Table
+from tlcscore.files.names import ONE_SERIES, Samples, may_be_numbering, read_name, sample_name
+from tlcscore.files.table import Table, words
 from tlcscore.settings import Layout
-from tlcscore.units import minutes
+from tlcscore.units import MINUTES_IN, minutes
 
 log = logging.getLogger("tlcscore")
-
-ONE_SERIES = "series"  # The name of the series in data that name none.
-
-
-@dataclass(frozen=True)
-class Samples:
-    """Where each sample is in the matrix (one may be used twice), its series and its minutes."""
-
-    positions: list[int]
-    series: list[str]
-    times: list[float]
 
 
 def match_sheet(sheet: Table, names: Sequence[str], matrix: str, layout: Layout) -> Samples:
     """Find the samples of a sheet among `names`, the sample names of the file `matrix`."""
-    column, _ = sample_column(sheet, names)
+    (column, *rivals), _ = sample_columns(sheet, names)
     listed = sheet.strings(column)
     # A column that names the samples does not name their series, even if it is `condition`.
     header = [
@@ -44,6 +34,12 @@ def match_sheet(sheet: Table, names: Sequence[str], matrix: str, layout: Layout)
     found = [exact.get(name) or loose.get(_loosely(name), []) for name in listed]
     if absent := [name for name, places in zip(listed, found, strict=True) if not places]:
         raise _absence(sheet, absent, names, matrix)
+    for rival in rivals:
+        if list(map(_loosely, sheet.strings(rival))) != list(map(_loosely, listed)):
+            raise InputError(
+                f"{sheet.name}: columns {sheet.header[column]!r} and {sheet.header[rival]!r} could "
+                "both name the samples, and disagree. Name the right one, and no other, 'sample'."
+            )
     chosen: dict[tuple[int, str], float] = {}
     for row, (name, places) in enumerate(zip(listed, found, strict=True)):
         if not name:
@@ -61,20 +57,19 @@ def match_sheet(sheet: Table, names: Sequence[str], matrix: str, layout: Layout)
     return Samples([p for p, _ in order], [s for _, s in order], [chosen[key] for key in order])
 
 
-def sample_column(sheet: Table, names: Sequence[str]) -> tuple[int, int]:
-    """The column of the sheet that holds most of `names`, and how many it holds."""
+def sample_columns(sheet: Table, names: Sequence[str]) -> tuple[list[int], int]:
+    """The columns of the sheet that hold most of `names`, and how many they hold."""
     wanted = set(map(_loosely, names)) - {""}
-    hits = [
-        len(wanted.intersection(map(_loosely, sheet.strings(c)))) for c in range(len(sheet.header))
-    ]
+    held = [wanted.intersection(map(_loosely, sheet.strings(c))) for c in range(len(sheet.header))]
     named = roles.having(roles.SAMPLE, sheet.keys)
-    best = max(range(len(hits)), key=lambda column: (hits[column], column in named))
-    return best, hits[best]
-
-
-def sample_name(name: str) -> str:
-    """A name less the folder and the ending that featureCounts leaves on it."""
-    return re.sub(r"(?i)^(?:.*/)?(.*?)(aligned\..*|\.sorted)?\.bam$", r"\1", name)
+    if any(held[column] for column in named):  # Then numbers in other columns match by chance.
+        held = [h if c in named else {n for n in h if not n.isdigit()} for c, h in enumerate(held)]
+    ranks = [
+        (len(found), key == "sample", column in named, not roles.TIME.fullmatch(key))
+        for column, (found, key) in enumerate(zip(held, sheet.keys, strict=True))
+    ]
+    best = max(ranks)
+    return [column for column, rank in enumerate(ranks) if rank == best], best[0]
 
 
 def describe(table: Table, layout: Layout) -> tuple[list[str], list[float]]:
@@ -99,11 +94,18 @@ def describe(table: Table, layout: Layout) -> tuple[list[str], list[float]]:
             )
     series = ["_".join(part[row] for part in parts) or ONE_SERIES for row in range(len(table))]
     lengths = Counter(label for label, _ in set(zip(series, times, strict=True)))
-    if len(lengths) > 1 and (lone := sorted(label for label in lengths if lengths[label] == 1)):
+    lone = sorted(label for label in lengths if lengths[label] == 1)
+    if len(lone) == len(lengths) > 1:
+        raise InputError(
+            f"{table.name}: each series in {some([table.header[c] for c in columns])} has only one "
+            "time point. Give --series-column another column, or 'none' for a single series."
+        )
+    if lone and len(lengths) > 1:
         log.info(
             f"{table.name}: only one time point in series {some(lone)}. "
             "If that is a shared time 0, list it under each series."
         )
+    _point_out_pooling(table, list(zip(series, times, strict=True)))
     return series, times
 
 
@@ -144,7 +146,7 @@ def _times(table: Table, layout: Layout) -> list[float]:
             "Add one named 'time', or name it with --time-column."
         )
     units = {c: roles.unit_in(table.keys[c]) or layout.time_unit or "min" for c in columns}
-    read = {c: [minutes(cell, units[c]) for cell in table.strings(c)] for c in columns}
+    read = {c: list(map(minutes, table.strings(c), _units(table, c, units[c]))) for c in columns}
     best = min(columns, key=lambda column: read[column].count(None))
     for column in columns:
         for row, (ours, theirs) in enumerate(zip(read[best], read[column], strict=True)):
@@ -152,9 +154,16 @@ def _times(table: Table, layout: Layout) -> list[float]:
                 raise InputError(
                     f"{table.place(row)}: columns {table.header[best]!r} and "
                     f"{table.header[column]!r} could both be the time, and disagree "
-                    f"({ours:g} and {theirs:g} min). Choose one with --time-column."
+                    f"({ours:g} and {theirs:g} min). Their last rows hold "
+                    f"{table.strings(best)[-1]!r} and {table.strings(column)[-1]!r}. "
+                    "Choose one with --time-column."
                 )
     cells = table.strings(best)
+    if None in read[best]:  # Labels such as T30 or "day 2", unless they may only count the samples.
+        labels = list(map(read_name, cells, _units(table, best, units[best])))
+        plain = [label for label in labels if label and not label.before and not label.after]
+        if len(plain) == len(cells) and (layout.time_unit or not may_be_numbering(plain)):
+            read[best] = [label.time for label in plain]
     # A mark before three digits may set off the thousands, unless it is the file's decimal mark.
     marks = "." if table.delimiter == ";" else ",." if "," in "".join(cells) else ","
     grouped = rf"[1-9]\d{{0,2}}[{marks}]\d{{3}}\D*"
@@ -169,6 +178,28 @@ def _times(table: Table, layout: Layout) -> list[float]:
             f"{table.name}: took the times from column {table.header[best]!r} ({units[best]})."
         )
     return [time for time in read[best] if time is not None]
+
+
+def _units(table: Table, column: int, default: str) -> list[str]:
+    """The unit of each row's time, which another column may give if the header does not."""
+    if not roles.unit_in(table.keys[column]):
+        for other in roles.having(roles.TIME_UNIT, table.keys):
+            units = [cell.lower() for cell in table.strings(other)]
+            if not MINUTES_IN.keys().isdisjoint(units):
+                return [unit or default for unit in units]
+    return [default] * len(table)
+
+
+def _point_out_pooling(table: Table, points: list[tuple[str, float]]) -> None:
+    """Name the columns, such as a batch or a donor, whose groups are averaged together."""
+    pooled = []
+    for column, key in enumerate(table.keys):
+        levels = table.strings(column)
+        splits = len(set(zip(levels, points, strict=True))) > len(set(points))
+        if splits and 2 * len(set(levels)) <= len(table) and not re.search(r"\b(bio)?rep", key):
+            pooled.append(table.header[column])
+    if pooled:
+        log.info(f"{table.name}: took samples that differ in {some(pooled)} as replicates.")
 
 
 def _with_evident_groups(table: Table, columns: list[int], times: list[float]) -> list[int]:
@@ -188,9 +219,7 @@ def _with_evident_groups(table: Table, columns: list[int], times: list[float]) -
         splits = len(points) > len(set(zip(base, times, strict=True)))
         several = max(courses.values(), default=0) > 1
         in_courses = sum(length for length in lengths.values() if length > 1) / len(points)
-        if (is_factor and (several or (splits and courses))) or (
-            splits and several and in_courses > 0.7
-        ):
+        if (several or splits) if is_factor else (several and splits and in_courses > 0.7):
             evident[column] = is_factor and in_courses == 1
     if not evident:
         return columns
@@ -228,5 +257,6 @@ def _absence(sheet: Table, absent: list[str], names: Sequence[str], matrix: str)
             f"{start} R has renamed {renamed[0][0]!r} to {renamed[0][1]!r} (it adds an X prefix "
             "and dots). Use the same names in both, or check.names = FALSE in R."
         )
-    unlisted = [sample_name(name) for name in names if name]
-    return InputError(f"{start} It has {some(unlisted)}. Correct the names, or remove those rows.")
+    annotation = roles.ID, roles.POSITION
+    there = [sample_name(n) for n in names if not any(r.fullmatch(words(n)) for r in annotation)]
+    return InputError(f"{start} It has {some(there)}. Correct the names, or remove those rows.")

@@ -1,5 +1,6 @@
 """A table as it was read, and its cells as ids or as numbers."""
 
+import datetime
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
@@ -17,6 +18,7 @@ MISSING = ("", "na", "n/a", "#n/a", "<na>", "nan", "null", "none")
 _NUMBER = r"(?i)^[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity)$"
 _NUMERAL = r"(?i)^[^\pL]*(\pN[^\pL]*(e[-+]?\d+)?|inf)\s*$"  # A number, however badly written.
 _PROBED_ROWS = 50
+_CELLS_AT_ONCE = 2**20
 
 # Called with the header and the number of rows so far, before they are loaded, to refuse them.
 SizeCheck = Callable[[Sequence[str], int], None]
@@ -25,6 +27,25 @@ SizeCheck = Callable[[Sequence[str], int], None]
 def words(name: str) -> str:
     """A column's name in plain words: "Time (h)", "time_h" and "timeH" are all "time h"."""
     return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
+
+
+def is_numbering(cells: Sequence[str]) -> bool:
+    """Whether cells count up from 0 or 1, as the row numbers that pandas and R write."""
+    return any(all(cell == str(n) for n, cell in enumerate(cells, first)) for first in (0, 1))
+
+
+def shown(cell: object) -> str:
+    """A typed cell as a spreadsheet shows it: 7157.0 is "7157", and a gene made a date "1-Mar"."""
+    match cell:
+        case None:
+            return ""
+        case float():
+            return "" if np.isnan(cell) else str(cell).removesuffix(".0")
+        case datetime.timedelta():
+            return f"{cell.total_seconds()} s"
+        case datetime.date():
+            return f"{cell.day}-{cell:%b}"
+    return str(cell).strip()
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +58,7 @@ class Table:
     lines: Ints | range  # Where each row stands in the file, from 1.
     delimiter: str | None = None
     top: list[list[str]] = field(default_factory=list)  # Title rows and header of text or Excel.
+    row_noun: str = "row"  # What `lines` counts.
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -52,12 +74,16 @@ class Table:
 
     def place(self, row: int) -> str:
         """Where a row is, for messages."""
-        return f"{self.name}, {'line' if self.delimiter else 'row'} {self.lines[row]}"
+        return f"{self.name}, {self.row_noun} {self.lines[row]}"
 
     def take(self, rows: Ints) -> "Table":
         """The table with only these rows."""
         cells = self.cells.take(from_numpy(rows))
         return replace(self, cells=cells, lines=np.asarray(self.lines)[rows])
+
+    def rows(self, start: int, stop: int) -> "Table":
+        """The table with only this run of rows, which are not copied."""
+        return replace(self, cells=self.cells[start:stop], lines=self.lines[start:stop])
 
     def select(self, columns: Sequence[int]) -> "Table":
         """The table with only these columns."""
@@ -82,8 +108,7 @@ class Table:
 
     def is_text(self, columns: Sequence[int]) -> Bools:
         """Which columns hold more words than numbers, going by the first rows."""
-        rows = min(_PROBED_ROWS, max(5, 50_000 // len(self.header)))
-        head = replace(self, cells=self.cells.slice(0, rows), lines=self.lines[:rows])
+        head = self.rows(0, min(_PROBED_ROWS, max(5, 50_000 // len(self.header))))
         cells = head._stacked(columns)
         numerals, missing = (
             to_numpy(found, np.bool_).reshape(len(columns), len(head)).sum(axis=1)
@@ -96,37 +121,43 @@ class Table:
 
         With `ids`, the column that names the rows, so is infinity, and messages name the row.
         """
-        arrays = [self.cells.column(column) for column in columns]
-        if all(pa.types.is_floating(a.type) or pa.types.is_integer(a.type) for a in arrays):
-            chunks = [c for array in arrays for c in array.cast(pa.float64(), safe=False).chunks]
-            values = to_numpy(pa.chunked_array(chunks, pa.float64()), np.float64)
-        else:
-            values = self._parsed(columns, ids)
+        values = self._parsed(columns, ids, decimal_commas=False)
         if self.delimiter == ";":
             self._refuse_grouped(columns, ids, values)
         if ids is not None and (infinite := np.isinf(values)).any():
             remedy = "is infinite. If it is the log of 0, give the counts and --transform log2."
             raise self._refusal(columns, ids, infinite, remedy)
-        return values.reshape(len(columns), len(self))
-
-    def _parsed(self, columns: Sequence[int], ids: int | None) -> Floats:
-        cells = self._stacked(columns)
-        values = _as_floats(cells)
-        if values is None:
-            cells = pc.utf8_trim_whitespace(cells)
-            cells = pc.if_else(_is_missing(cells), pa.nulls(1, pa.string())[0], cells)
-            values = _as_floats(cells)
-        if values is None and self._has_decimal_commas(cells):
-            cells = pc.replace_substring(pc.replace_substring(cells, ".", "?"), ",", ".")
-            values = _as_floats(cells)
-        if values is None:
-            bad = to_numpy(pc.match_substring_regex(cells, _NUMBER), np.float32) == 0
-            remedy = (
-                "is not a plain number. Write numbers like -1234.5, with one kind of decimal mark "
-                "and no thousands separator, and missing values as NA."
-            )
-            raise self._refusal(columns, ids, bad, remedy)
         return values
+
+    def _parsed(self, columns: Sequence[int], ids: int | None, decimal_commas: bool) -> Floats:
+        """A few columns at a time, so that only the result is as large as the table."""
+        values = np.empty((len(columns), len(self)), order="F")
+        step = max(8, _CELLS_AT_ONCE // max(len(self), 1))
+        for start in range(0, len(columns), step):
+            part = columns[start : start + step]
+            found = self._plain(part, decimal_commas)
+            if found is None:
+                cells = _cleaned(self._stacked(part), decimal_commas)
+                found = _as_floats(cells)
+            if found is None:
+                if not decimal_commas and self._has_decimal_commas(cells):
+                    return self._parsed(columns, ids, decimal_commas=True)
+                bad = to_numpy(pc.match_substring_regex(cells, _NUMBER), np.float32) == 0
+                remedy = (
+                    "is not a plain number. Write numbers like -1234.5, with one kind of decimal "
+                    "mark and no thousands separator, and missing values as NA."
+                )
+                raise self._refusal(part, ids, bad, remedy)
+            values[start : start + step] = found.reshape(len(part), len(self))
+        return values
+
+    def _plain(self, columns: Sequence[int], decimal_commas: bool) -> Floats | None:
+        """Columns end to end, if they hold numbers that need no cleaning."""
+        arrays = [self.cells.column(column) for column in columns]
+        if all(pa.types.is_floating(a.type) or pa.types.is_integer(a.type) for a in arrays):
+            chunks = [c for array in arrays for c in array.cast(pa.float64(), safe=False).chunks]
+            return _as_floats(pa.chunked_array(chunks, pa.float64()))
+        return None if decimal_commas else _as_floats(self._stacked(columns))
 
     def _has_decimal_commas(self, cells: pa.ChunkedArray) -> bool:
         """Not if points are commoner, nor if every "1,234" may as well be 1234."""
@@ -168,6 +199,15 @@ class Table:
         if len(chunks) > 1000 and cells.nbytes < 2**30:
             cells = pa.chunked_array([cells.combine_chunks()])
         return cells.fill_null(from_strings([""])[0]) if cells.null_count else cells
+
+
+def _cleaned(cells: pa.ChunkedArray, decimal_commas: bool) -> pa.ChunkedArray:
+    """Null where missing. Among decimal commas, a point is spoilt so that it is refused."""
+    cells = pc.utf8_trim_whitespace(cells)
+    cells = pc.if_else(_is_missing(cells), pa.nulls(1, pa.string())[0], cells)
+    if decimal_commas:
+        return pc.replace_substring(pc.replace_substring(cells, ".", "?"), ",", ".")
+    return cells
 
 
 def _as_floats(cells: pa.ChunkedArray) -> Floats | None:
