@@ -237,6 +237,7 @@ REFUSED = {
     "'ND' for '0' in column 'Fos'": "time,Jun,Fos,Il6\n0,1,ND,2\n10,3,ND,4\n20,3,5,4\n",
     "no header: it starts with 'Jun', '0'": "Jun,0,30,20\nFos,3,4,5\nIl6,5,6,7\n",
     "no header": "Jun,1.5,2.5\nFos,3,4\nIl6,5,6\n",
+    "describes samples, but has no genes": "gene,a,b\ntime,0,10\n",
     "no column of gene ids": "t0,t10\n1,2\n3,4\n",
     "no rows of values.*GEO": '!Series_title\n"ID_REF"\t"GSM1"\n!series_matrix_table_end',
     "differential expression": ",baseMean,log2FoldChange,pvalue,padj\nJun,1,2,0.1,0.2\n",

@@ -26,6 +26,8 @@ def split_description(table: Table) -> tuple[Table, Table]:
         below = table.rows(count, count + 1)  # pandas gives the name of its index an empty row.
         if count and not below.matches(range(1, len(table.header)), r"\S").any():
             count += any(roles.ID.fullmatch(words(label)) for label in below.strings(0))
+    if count == len(table):
+        raise InputError(f"{table.name} describes samples, but has no genes. Add a row for each.")
     description = table.rows(0, count)
     if labels := description.strings(0):
         logging.getLogger("tlcscore").info(
