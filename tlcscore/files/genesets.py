@@ -144,7 +144,7 @@ def _looked_up(source: Source, names: dict[str, str], genes: set[str]) -> dict[s
         named = None
     motif = _best_column(columns, wanted, other_than=named)
     factor = _best_column(columns, genes, other_than=motif) if named is None else named
-    listed = defaultdict(list)
+    listed = defaultdict[str, list[str]](list)
     for name, tf in zip(columns[motif], columns[factor], strict=True):
         listed[name] += _factors(tf, genes) if tf else []
     if names and wanted.isdisjoint(listed):
