@@ -22,12 +22,16 @@ def from_strings(strings: Iterable[str]) -> pa.Array:
     return pa.Array.from_buffers(pa.string(), len(encoded), buffers)
 
 
+def view_of(numbers: pa.Array) -> NDArray[Any]:
+    """Numbers without nulls, read-only and without a copy."""
+    dtype = np.dtype(numbers.type.to_pandas_dtype())
+    return np.frombuffer(numbers.buffers()[1], dtype, len(numbers), numbers.offset * dtype.itemsize)
+
+
 def to_numpy(cells: pa.ChunkedArray, dtype: type[np.generic]) -> NDArray[Any]:
     """Numbers or truth values as `dtype`. Only floats may be null, and become NaN."""
     cells = cells.cast(pa.from_numpy_dtype(np.uint8 if dtype is np.bool_ else dtype), safe=False)
     if cells.null_count:
         cells = cells.fill_null(from_numpy(np.array([np.nan], dtype))[0])
-    size = np.dtype(dtype).itemsize
-    chunks = filter(len, cells.chunks)
-    parts = [np.frombuffer(c.buffers()[1], dtype, len(c), c.offset * size) for c in chunks]
+    parts = [view_of(chunk).view(dtype) for chunk in cells.chunks if len(chunk)]
     return np.concatenate(parts) if parts else np.empty(0, dtype)

@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from tlcscore.arrow import from_numpy, from_strings, to_numpy
 from tlcscore.errors import InputError, counted, some
 from tlcscore.files.lists import read_ids, read_pairs
 from tlcscore.files.reader import Source, source_name
@@ -31,7 +32,7 @@ class Matcher:
     @cached_property
     def ids(self) -> pa.Array:
         """The id of each row."""
-        return pa.array(self.courses.genes, pa.string())
+        return from_strings(self.courses.genes)
 
     @cached_property
     def known(self) -> set[str]:
@@ -40,7 +41,7 @@ class Matcher:
 
     def rows(self, ids: pa.Array | pa.ChunkedArray | list[str], name: str, noun: str) -> Ints:
         """The row of each id, or -1. No match at all is refused; a partial one is reported."""
-        ids = pa.array(ids, pa.string()) if isinstance(ids, list) else ids
+        ids = pa.chunked_array(from_strings(ids) if isinstance(ids, list) else ids)
         found = pc.index_in(ids, self.ids)
         lost = pc.unique(ids.filter(found.is_null())).to_pylist()
         skipped = [gene for gene in lost if gene in self.courses.skipped]
@@ -60,8 +61,7 @@ class Matcher:
                 counted(pc.count_distinct(ids).as_py(), noun),
                 some(lost, 3),
             )
-        rows: Ints = found.fill_null(-1).to_numpy()
-        return rows
+        return to_numpy(found.fill_null(from_numpy(np.array([-1], np.int32))[0]), np.int32)
 
     def genes(self, source: "Source | Iterable[str]", noun: str) -> Ints:
         """The rows of a list of genes, in its order."""

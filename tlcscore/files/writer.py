@@ -9,6 +9,7 @@ from typing import BinaryIO
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from tlcscore.arrow import from_strings
 from tlcscore.errors import UsageError
 from tlcscore.files.atomic import Destination, atomic, is_stream
 from tlcscore.files.result import ID, Result
@@ -60,7 +61,7 @@ def _lines(batch: pa.RecordBatch, delimiter: str) -> pa.Buffer:
     cells = [
         _cells(column, delimiter, end) for column, end in zip(batch.columns, ends, strict=True)
     ]
-    lines = pc.binary_join_element_wise(*cells, "")
+    lines = _joined(*cells)
     return lines.buffers()[2][: pc.sum(pc.binary_length(lines)).as_py()]
 
 
@@ -73,7 +74,11 @@ def _cells(column: pa.Array, delimiter: str, end: str) -> pa.Array:
         text = pc.replace_substring_regex(text, r"^([=+\-@].)", r"'\1")
         text = pc.replace_substring(text, '"', '""')
         text = pc.replace_substring_regex(text, f'(?s)^.*["\r\n{delimiter}].*$', r'"\0"')
-    return pc.binary_join_element_wise(text, end, "", null_handling="replace").take(coded.indices)
+    return _joined(text, from_strings([end])[0]).take(coded.indices)
+
+
+def _joined(*texts: pa.Array | pa.Scalar) -> pa.Array:
+    return pc.binary_join_element_wise(*texts, from_strings([""])[0], null_handling="replace")
 
 
 def _write_parquet(table: Result, file: BinaryIO) -> None:

@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pyarrow as pa
 
+from tlcscore.arrow import view_of
 from tlcscore.method.runner import Runner
-from tlcscore.method.selection import BATCH_ROWS, batch_of, column_of, in_batches
+from tlcscore.method.selection import BATCH_ROWS, batch_of, in_batches
 from tlcscore.method.tiles import Correlator
 
 
@@ -21,7 +22,7 @@ def lag_rows(
             yield batch_of(
                 lag=np.tile(lags, pairs),
                 n=np.tile(np.array(points, np.int32), pairs),
-                **{name: column_of(batch, name) for name in batch.schema.names},
+                **{name: view_of(batch[name]) for name in batch.schema.names},
             )
 
 

@@ -6,10 +6,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from tlcscore.arrow import from_numpy, view_of
 from tlcscore.method.arrays import Floats, Ints
 from tlcscore.method.fdr import q_values
 from tlcscore.method.scores import log_result
-from tlcscore.method.selection import batch_of, column_of, in_batches, passing, top_rows
+from tlcscore.method.selection import in_batches, passing, top_rows
 from tlcscore.parallel import thread_map
 from tlcscore.settings import RowFilter
 
@@ -34,11 +35,11 @@ def merged_rows(
 
     def with_q(batch: pa.RecordBatch) -> pa.RecordBatch:
         coded = batch["p_matched"].dictionary_encode()
-        distinct = q[np.searchsorted(p_values, coded.dictionary.to_numpy())]
-        own_q = distinct.take(coded.indices.to_numpy())
-        kept = passing(rows, column_of(batch, "p_matched"), own_q)
-        batch = batch.append_column("q_value", batch_of(q=own_q)["q"])
-        return batch if kept.all() else batch.filter(kept)
+        distinct = q[np.searchsorted(p_values, view_of(coded.dictionary))]
+        own_q = distinct.take(view_of(coded.indices))
+        kept = passing(rows, view_of(batch["p_matched"]), own_q)
+        batch = batch.append_column("q_value", from_numpy(own_q))
+        return batch if kept.all() else batch.take(from_numpy(np.flatnonzero(kept)))
 
     found = thread_map(with_q, scores, threads)
     yield from in_batches(top_rows(found, "sigma", rows.top) if rows.top else found)
@@ -46,7 +47,7 @@ def merged_rows(
 
 def _tally(batch: pa.RecordBatch) -> tuple[Floats, Ints]:
     values, counts = pc.value_counts(batch["p_matched"]).flatten()
-    return values.to_numpy(), counts.to_numpy()
+    return view_of(values), view_of(counts)
 
 
 def _summed(tallies: list[tuple[Floats, Ints]]) -> tuple[Floats, Ints]:

@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
+from tlcscore.arrow import view_of
 from tlcscore.errors import counted
 from tlcscore.method.arrays import Bools, Floats, Ints
 from tlcscore.method.fdr import q_values
@@ -15,7 +16,6 @@ from tlcscore.method.runner import Runner
 from tlcscore.method.selection import (
     among_least,
     batch_of,
-    column_of,
     in_batches,
     passing,
     top_rows,
@@ -127,7 +127,7 @@ def _scan(
 
 
 def _expand(significance: Significance, q: Floats | None, hits: pa.RecordBatch) -> pa.RecordBatch:
-    entries, cells = (column_of(hits, name).astype(np.intp) for name in ("entry", "cell"))
+    entries, cells = (view_of(hits[name]).astype(np.intp) for name in ("entry", "cell"))
     return batch_of(
         tf=hits["tf"],
         target=hits["target"],

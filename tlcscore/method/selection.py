@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from tlcscore.arrow import from_numpy, view_of
 from tlcscore.method.arrays import Bools, Floats
 from tlcscore.settings import RowFilter
 
@@ -15,13 +16,8 @@ BATCH_ROWS = 131_072
 
 def batch_of(**columns: NDArray[Any] | pa.Array) -> pa.RecordBatch:
     """Columns as a batch of rows, without a copy."""
-    return pa.record_batch(columns)
-
-
-def column_of(batch: pa.RecordBatch, name: str) -> NDArray[Any]:
-    """A numeric column of a batch, without a copy."""
-    column: NDArray[Any] = batch[name].to_numpy()
-    return column
+    arrays = [from_numpy(c) if isinstance(c, np.ndarray) else c for c in columns.values()]
+    return pa.RecordBatch.from_arrays(arrays, list(columns))
 
 
 def in_batches(
@@ -50,10 +46,10 @@ def top_rows(batches: Iterable[pa.RecordBatch], column: str, most: int) -> list[
     """The `most` rows with the least values of a column, sorted. Ties keep their order."""
 
     def best(held: list[pa.RecordBatch]) -> list[pa.RecordBatch]:
-        values = np.concatenate([column_of(batch, column) for batch in held])
+        values = np.concatenate([view_of(batch[column]) for batch in held])
         rows = np.flatnonzero(among_least(values, most))
         rows = rows[np.argsort(values[rows], kind="stable")[:most]]
-        chosen = pa.Table.from_batches(held).take(batch_of(rows=rows)["rows"])
+        chosen = pa.Table.from_batches(held).take(from_numpy(rows))
         return list(chosen.combine_chunks().to_batches())
 
     held: list[pa.RecordBatch] = []
