@@ -10,10 +10,14 @@ from tlcscore.errors import InputError, UsageError
 from tlcscore.version import __version__
 
 if TYPE_CHECKING:
+    from tlcscore.api.direct import direct as direct
+    from tlcscore.api.evaluate import evaluate as evaluate
     from tlcscore.api.fit_null import fit_null as fit_null
     from tlcscore.api.lags import lags as lags
     from tlcscore.api.merge import merge as merge
+    from tlcscore.api.modules import modules as modules
     from tlcscore.api.prior import prior as prior
+    from tlcscore.api.regulons import regulons as regulons
     from tlcscore.api.score import score as score
     from tlcscore.api.simulate import simulate as simulate
     from tlcscore.files.model import load_null as load_null
@@ -23,11 +27,15 @@ if TYPE_CHECKING:
 
 _MODULES = {
     "NullModel": "method.model",
+    "direct": "api.direct",
+    "evaluate": "api.evaluate",
     "fit_null": "api.fit_null",
     "lags": "api.lags",
     "load_null": "files.model",
     "merge": "api.merge",
+    "modules": "api.modules",
     "prior": "api.prior",
+    "regulons": "api.regulons",
     "save_null": "files.model",
     "score": "api.score",
     "simulate": "api.simulate",

@@ -12,6 +12,10 @@ from tlcscore.version import __version__
 # In the order that `--help` lists them. Each is the `command` of the module of that name.
 COMMANDS = [
     "score",
+    "direct",
+    "evaluate",
+    "regulons",
+    "modules",
     "lags",
     "prior",
     "fit-null",

@@ -1,0 +1,96 @@
+"""Direct effects as a stream of rows: learn what the targets share, then fit each in turn."""
+
+import logging
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+from scipy.special import expit
+
+from tlcscore.analysis.direct_joint import Beliefs, Regression
+from tlcscore.arrow import from_numpy, view_of
+from tlcscore.errors import counted
+from tlcscore.method.arrays import Ints
+from tlcscore.method.pairs import PairList, Pairs, slices
+from tlcscore.method.runner import Runner, Workers
+from tlcscore.method.selection import BATCH_ROWS, batch_of, in_batches, top_rows
+
+log = logging.getLogger("tlcscore")
+
+LEARNING_TARGETS = 500
+ROUNDS = 4
+
+
+def direct_rows(
+    model: Regression, pairs: Pairs, top: int | None, least: float, runner: Runner
+) -> Iterator[pa.RecordBatch]:
+    """The rows of the table, with genes as indices: by target, or in a pair list's order."""
+    with runner.holding(model) as workers:
+        beliefs = _learn(model, workers)
+        work = partial(_rows, beliefs, pairs.targets)
+        blocks = slices(len(pairs.targets), model.tile * max(1, BATCH_ROWS // model.tile_pairs))
+        batches = workers.map(work, blocks, "Fitting")
+        if isinstance(pairs, PairList):
+            batches = _listed(batches, pairs)
+        batches = _likely(batches, least)
+        yield from in_batches(top_rows(batches, "doubt", top) if top else batches)
+
+
+def _learn(model: Regression, workers: Workers[Regression]) -> Beliefs:
+    """Learn from a fixed draw of all genes, whichever are asked about."""
+    sample = np.random.default_rng(0).permutation(model.by_name)[:LEARNING_TARGETS]
+    beliefs = model.first_beliefs()
+    for _ in range(ROUNDS):
+        work = partial(_tally, beliefs, sample)
+        beliefs = model.learn(list(workers.map(work, model.tiles(len(sample)), "Learning")))
+    return beliefs
+
+
+def _tally(beliefs: Beliefs, sample: Ints, model: Regression, tile: slice):  # type: ignore[no-untyped-def]
+    return model.tally(beliefs, sample[tile])
+
+
+def _rows(beliefs: Beliefs, targets: Ints, model: Regression, block: slice) -> pa.RecordBatch:
+    targets = targets[block]
+    found = [model.estimate(beliefs, targets[tile]) for tile in model.tiles(len(targets))]
+    tf, target = np.meshgrid(model.terms.regulators.astype(np.int32), targets.astype(np.int32))
+    kept = tf != target
+    log_odds = np.vstack([each.log_odds for each in found])[kept]
+    return batch_of(
+        tf=tf[kept],
+        target=target[kept],
+        theta=np.vstack([each.lag for each in found])[kept],
+        effect=np.vstack([each.effect for each in found])[kept],
+        probability=expit(log_odds, dtype=float),
+        doubt=-log_odds,
+    )
+
+
+def _listed(batches: Iterator[pa.RecordBatch], pairs: PairList) -> Iterator[pa.RecordBatch]:
+    """The rows of the listed pairs, in the list's order."""
+    codes = (pairs.second.astype(np.int64) << 32) | pairs.first
+    order = np.argsort(codes)
+    ascending, held, places = codes[order], [], []
+    for batch in batches:
+        own = (view_of(batch["target"]).astype(np.int64) << 32) | view_of(batch["tf"])
+        at = np.searchsorted(ascending, own).clip(max=len(codes) - 1)
+        rows = np.flatnonzero(ascending[at] == own)
+        held.append(batch.take(from_numpy(rows)))
+        places.append(order[at[rows]])
+    whole = pa.Table.from_batches(held).take(from_numpy(np.argsort(np.concatenate(places))))
+    yield from whole.combine_chunks().to_batches()
+
+
+def _likely(batches: Iterator[pa.RecordBatch], least: float) -> Iterator[pa.RecordBatch]:
+    """The rows with at least this probability. All rows are summed up at the end."""
+    pairs, likely, highest = 0, 0, 0.0
+    for batch in batches:
+        probability = view_of(batch["probability"])
+        pairs += len(batch)
+        likely += int((probability > 0.5).sum())
+        highest = probability.max(initial=highest)
+        yield batch.take(from_numpy(np.flatnonzero(probability >= least))) if least else batch
+    log.info("Fitted %s: %s with a probability over 0.5.", counted(pairs, "pair"), f"{likely:,}")
+    if highest < least:
+        log.warning("No pair passes the filter: the highest probability is %.2g.", highest)

@@ -1,0 +1,77 @@
+"""`direct`: the regulators of each target, when all candidates compete to explain it."""
+
+from typing import Unpack
+
+import numpy as np
+import pyarrow as pa
+
+from tlcscore.analysis.direct import direct_rows
+from tlcscore.analysis.direct_joint import Regression
+from tlcscore.api.frames import returns_frame
+from tlcscore.api.options import DelayOptions, PairOptions, StudyOptions, given, updated
+from tlcscore.api.study import Study
+from tlcscore.files.genesets import SetSource, read_regulons
+from tlcscore.files.reader import Source, source_name
+from tlcscore.files.result import ID, Result
+from tlcscore.method.pairs import PairList, distinct_pairs
+from tlcscore.method.prior import lag_given_regulated
+from tlcscore.settings import RowFilter, require
+
+SCHEMA = pa.schema(
+    {
+        "tf": ID,
+        "target": ID,
+        "theta": pa.float64(),
+        "effect": pa.float32(),
+        "probability": pa.float64(),  # Single precision would tie the best pairs at 1.
+    }
+)
+
+
+class DirectOptions(StudyOptions, PairOptions, DelayOptions, total=False):
+    regulons: "SetSource | None"
+    top: int | None
+    min_probability: float | None
+
+
+@returns_frame
+def direct(
+    expression: Source, samples: Source | None = None, **options: Unpack[DirectOptions]
+) -> Result:
+    """Explain each target by all TFs at once, to tell its regulators from bystanders.
+
+    The keywords are the options of `tlcscore direct`. `targets` and `pairs` choose the rows, and
+    every TF competes all the same. `regulons` raises the prior of pairs with binding evidence.
+
+    Returns a DataFrame of `tf target theta effect probability`. `effect` is the target's change
+    for a unit change of the TF, if the TF is a regulator.
+
+    >>> import tlcscore
+    >>> data = tlcscore.simulate()
+    >>> best = tlcscore.direct(data.expression, data.samples, tfs=data.tfs, top=50)
+    >>> len(best.merge(data.network)) >= 48
+    True
+    """
+    values = given(options, DirectOptions)
+    top, least = updated(RowFilter(), values).top, values.get("min_probability", 0)
+    require(0 <= least <= 1, "min-probability", least, "from 0 to 1")
+    study = Study(expression, samples, values)
+    lags = study.settings.lags
+    shares = lag_given_regulated(lags, study.prior)
+    pairs = study.pairs
+    candidates = pairs.regulators if study.tfs is None else np.union1d(study.tfs, pairs.regulators)
+    bound = _bound(study, values["regulons"]) if "regulons" in values else None
+    model = Regression.of(study.courses, candidates, lags, shares, bound)
+    return study.pair_table(SCHEMA, direct_rows(model, pairs, top, least, study.runner))
+
+
+def _bound(study: Study, regulons: SetSource) -> PairList:
+    """The pairs with binding evidence."""
+    matcher, name = study.matcher, source_name(regulons)
+    regulators, targets = read_regulons(regulons, matcher.known)
+    first, second = (
+        matcher.rows(regulators, name, "regulator"),
+        matcher.rows(targets, name, "target"),
+    )
+    both = (first >= 0) & (second >= 0)
+    return distinct_pairs(first[both], second[both])

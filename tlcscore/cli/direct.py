@@ -1,0 +1,35 @@
+"""`tlcscore direct`."""
+
+from typing import Any
+
+import click
+
+import tlcscore
+from tlcscore.cli import options
+from tlcscore.cli.handler import Command
+
+
+@click.command(
+    "direct",
+    cls=Command,
+    example="direct expression.csv --samples samples.csv --tfs tfs.txt -o direct.csv",
+)
+@options.data
+@options.pairs
+@options.file("--regulons", "Pairs with binding evidence, which get a higher prior.")
+@options.output
+@options.top
+@options.option(
+    "--min-probability", type=float, help="Write only rows with at least this probability."
+)
+@options.lags
+@options.delay
+@options.running
+def command(output: str, **given: Any) -> None:
+    """Tell direct regulators from genes that only share a driver.
+
+    Explains each target by all TFs at once. Columns: tf, target, theta (the likeliest lag, in
+    minutes), effect (the target's change for a unit change of the TF, if it is a regulator) and
+    probability (that it is one). --targets and --pairs choose rows; every TF still competes.
+    """
+    tlcscore.write_table(tlcscore.direct.stream(**given), output)
