@@ -1,0 +1,69 @@
+"""The set test: does a TF lead a set of genes more than genes that are no TFs do?"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from tlcscore.analysis.clusters import neighbourhoods
+from tlcscore.analysis.decoys import effects, rank_p_values
+from tlcscore.analysis.set_scores import SetScorer
+from tlcscore.analysis.sets import by_id, membership
+from tlcscore.method.arrays import Floats, Ints
+from tlcscore.method.pairs import Grid, Pairs
+from tlcscore.method.runner import Runner
+from tlcscore.method.significance import Significance
+from tlcscore.method.tiles import Correlator
+from tlcscore.method.timecourse import TimeCourses
+
+ENOUGH_SETS = 20  # To show how a regulator follows sets in general.
+BACKGROUND_SETS, BACKGROUND_SIZE = 100, 30
+
+
+@dataclass(frozen=True, eq=False)
+class SetResults:
+    """Each array is TFs × sets."""
+
+    theta: Floats
+    rho: Floats
+    effect: Floats
+    p_value: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class SetTest:
+    """The data and the null that sets are tested on."""
+
+    courses: TimeCourses
+    correlator: Callable[[Pairs], Correlator]
+    significance: Significance
+    decoys: Ints
+    runner: Runner
+    seed: int
+
+    def run(self, tfs: Ints, members: list[Ints]) -> SetResults:
+        """Test every TF against every set."""
+        count, regulators = len(members), np.concatenate([tfs, self.decoys])
+        sets = members
+        if count < ENOUGH_SETS:
+            sets = sets + neighbourhoods(self.courses, BACKGROUND_SETS, BACKGROUND_SIZE, self.seed)
+        scorer, correlator = self._scorer(regulators, sets)
+        with self.runner.holding(correlator) as workers:
+            blocks = correlator.pairs.blocks()
+            evidence = np.vstack(list(workers.map(scorer.evidence, blocks, "Scoring sets")))
+        inside = membership(sets, regulators, len(self.courses.genes)).toarray().T > 0
+        effect = effects(evidence, ~inside & np.isin(regulators, self.decoys)[:, None])[:, :count]
+        p_values = rank_p_values(effect, inside[:, :count], len(tfs))
+
+        scorer, correlator = self._scorer(tfs, members)
+        with self.runner.holding(correlator) as workers:
+            blocks = correlator.pairs.blocks(share=correlator.lag_count)
+            found = workers.map(scorer.delays, blocks, "Finding delays")
+            lag, rho = map(np.vstack, zip(*found, strict=True))
+        return SetResults(self.significance.lags[lag], rho, effect[: len(tfs)], p_values)
+
+    def _scorer(self, regulators: Ints, sets: list[Ints]) -> tuple[SetScorer, Correlator]:
+        ids = self.courses.genes
+        targets = by_id(ids, np.concatenate(sets))
+        scorer = SetScorer(self.significance, membership(sets, targets, len(ids)))
+        return scorer, self.correlator(Grid(regulators, targets))

@@ -1,0 +1,29 @@
+"""`tlcscore regulons`."""
+
+from typing import Any
+
+import click
+
+import tlcscore
+from tlcscore.cli import options, set_options
+from tlcscore.cli.handler import Command
+
+
+@click.command(
+    "regulons",
+    cls=Command,
+    example="regulons expression.csv --samples samples.csv --tfs tfs.txt --regulons trrust.tsv",
+)
+@options.data
+@options.tfs
+@set_options.regulons(required=True)
+@set_options.testing
+def command(output: str, **given: Any) -> None:
+    """Test each TF against its own set of candidate targets.
+
+    Columns: tf, size (its targets in the matrix), theta (their delay, in minutes), rho (their
+    mean correlation there; below 0 suggests repression), effect (how far the set stands out, in
+    standard deviations), p_value (the TF's rank among genes that are no TFs) and q_value. The
+    best row is first.
+    """
+    tlcscore.write_table(tlcscore.regulons.stream(**given), output)
