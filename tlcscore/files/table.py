@@ -196,7 +196,7 @@ class Table:
                     "not text or numbers. Remove it."
                 ) from None
         cells = pa.chunked_array(chunks, string)
-        if len(chunks) > 1000 and cells.nbytes < 2**30:
+        if len(cells) < 1000 * len(chunks) and cells.nbytes < 2**30:  # Each chunk has a cost.
             cells = pa.chunked_array([cells.combine_chunks()])
         return cells.fill_null(from_strings([""])[0]) if cells.null_count else cells
 

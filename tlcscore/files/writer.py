@@ -18,6 +18,7 @@ from tlcscore.parallel import thread_map
 ENDINGS = (".csv", ".tsv", ".csv.gz", ".tsv.gz", ".parquet")
 PROVENANCE_KEY = "tlcscore"
 ROW_GROUP_ROWS = 500_000
+_PROBE = 16_384  # Values that tell whether a column repeats.
 
 
 def ending_of(destination: Destination) -> str:
@@ -57,28 +58,34 @@ def write_text(table: Result, file: BinaryIO, delimiter: str, gzipped: bool = Fa
 
 def _lines(batch: pa.RecordBatch, delimiter: str) -> pa.Buffer:
     """A batch as text. Unlike `pyarrow.csv`, this quotes only where it must, and is faster."""
-    ends = [delimiter] * (batch.num_columns - 1) + ["\n"]
-    cells = [
-        _cells(column, delimiter, end) for column, end in zip(batch.columns, ends, strict=True)
-    ]
-    lines = _joined(*cells)
+    *leading, last = batch.columns
+    cells = [*(_cells(column, delimiter) for column in leading), _cells(last, delimiter, "\n")]
+    lines = _joined(cells, delimiter)
     return lines.buffers()[2][: pc.sum(pc.binary_length(lines)).as_py()]
 
 
-def _cells(column: pa.Array, delimiter: str, end: str) -> pa.Array:
-    """A column as text. Each distinct value is formatted once, since most come from tables."""
-    coded = column if column.type == ID else column.dictionary_encode("encode")
-    text = coded.dictionary.cast(pa.string())
-    if not (pa.types.is_floating(column.type) or pa.types.is_integer(column.type)):
+def _cells(column: pa.Array, delimiter: str, end: str = "") -> pa.Array:
+    """A column as text. Where values repeat, each is formatted once."""
+    if column.type != ID and 2 * len(column[:_PROBE].unique()) < _PROBE:
+        column = column.dictionary_encode("encode")
+    if pa.types.is_dictionary(column.type):
+        return _formatted(column.dictionary, delimiter, end).take(column.indices)
+    return _formatted(column, delimiter, end)
+
+
+def _formatted(values: pa.Array, delimiter: str, end: str) -> pa.Array:
+    text = values.cast(pa.string())
+    if not (pa.types.is_floating(values.type) or pa.types.is_integer(values.type)):
         # A spreadsheet would run such an id as a formula. The reader takes the apostrophe off.
         text = pc.replace_substring_regex(text, r"^([=+\-@].)", r"'\1")
         text = pc.replace_substring(text, '"', '""')
         text = pc.replace_substring_regex(text, f'(?s)^.*["\r\n{delimiter}].*$', r'"\0"')
-    return _joined(text, from_strings([end])[0]).take(coded.indices)
+    return _joined([text, from_strings([end])[0]], "") if end else text
 
 
-def _joined(*texts: pa.Array | pa.Scalar) -> pa.Array:
-    return pc.binary_join_element_wise(*texts, from_strings([""])[0], null_handling="replace")
+def _joined(texts: list[pa.Array | pa.Scalar], separator: str) -> pa.Array:
+    between = from_strings([separator])[0]
+    return pc.binary_join_element_wise(*texts, between, null_handling="replace")
 
 
 def _write_parquet(table: Result, file: BinaryIO) -> None:

@@ -37,9 +37,9 @@ class Grid:
         width = min(max(len(self.targets), 4096), 32_768)
         return slices(len(self.regulators), max(1, BLOCK_PAIRS // share // width))
 
-    def genes(self, block: slice) -> tuple[Ints, Ints]:
-        """A block's regulators and targets, which broadcast to its two-dimensional shape."""
-        return self.regulators[block, None], self.targets[None, :]
+    def genes(self, block: slice, tile: slice = slice(None)) -> tuple[Ints, Ints]:
+        """The regulators and targets of a block or a tile, which broadcast to its shape."""
+        return self.regulators[block, None], self.targets[None, tile]
 
     def tiles(self, block: slice) -> list[slice]:
         """The columns of each tile of a block."""
@@ -83,8 +83,8 @@ class PairList:
     def blocks(self, share: int = 1) -> list[slice]:
         return slices(len(self), max(1, BLOCK_PAIRS // share // 16))
 
-    def genes(self, block: slice) -> tuple[Ints, Ints]:
-        return self.first[None, block], self.second[None, block]
+    def genes(self, block: slice, tile: slice = slice(None)) -> tuple[Ints, Ints]:
+        return self.first[None, block][:, tile], self.second[None, block][:, tile]
 
     def tiles(self, block: slice) -> list[slice]:
         return slices(block.stop - block.start, max(1, TILE_PAIRS // 32))

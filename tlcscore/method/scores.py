@@ -1,20 +1,22 @@
 """Score a stream of pairs, with q over all of them, without ever holding them."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 import pyarrow as pa
 
-from tlcscore.arrow import view_of
+from tlcscore.arrow import from_numpy, view_of
 from tlcscore.errors import counted
-from tlcscore.method.arrays import Bools, Floats, Ints
+from tlcscore.method.arrays import Bools, Floats, Ints, count_into, look_up
+from tlcscore.method.cells import Tally, occupied
 from tlcscore.method.fdr import q_values
-from tlcscore.method.null import tally
+from tlcscore.method.pairs import slices
 from tlcscore.method.runner import Runner
 from tlcscore.method.selection import (
-    among_least,
+    BATCH_ROWS,
     batch_of,
     in_batches,
     passing,
@@ -39,33 +41,35 @@ def score_rows(
     """
     p_values, blocks = significance.p_matched, correlator.pairs.blocks()
     counts = np.zeros(len(p_values), np.int64)
-    rows_can_wait = rows.top and not rows.max_q
 
     with runner.holding(correlator) as workers:
 
-        def scan(wanted: Bools | None, count: bool) -> Iterator[pa.RecordBatch]:
-            work = partial(_scan, significance, wanted, rows.top, count)
-            label = "Ranking" if wanted is None else "Scoring"
-            for (cells, tallies), hits in workers.map(work, blocks, label):
-                counts[cells] += tallies
-                yield from in_batches(hits)
-
         def chosen(q: Floats, count: bool) -> Iterator[pa.RecordBatch]:
-            hits = scan(passing(rows, p_values, q), count)
-            return in_batches(top_rows(hits, "sigma", rows.top)) if rows.top else hits
+            scan = _Scan(significance, passing(rows, p_values, q), rows.top, count)
+            for (cells, tallies), hits in workers.map(scan, blocks, "Scoring"):
+                counts[cells] += tallies
+                yield from hits
 
-        held = list(chosen(p_values, count=True) if rows_can_wait else scan(None, count=True))
+        def ranked(hits: Iterator[pa.RecordBatch]) -> Iterable[pa.RecordBatch]:
+            return top_rows(hits, "sigma", rows.top) if rows.top else hits
+
+        if rows_can_wait := rows.top and not rows.max_q:
+            hits = ranked(chosen(p_values, count=True))
+        else:
+            for cells, tallies in workers.map(significance.cells.tally, blocks, "Ranking"):
+                counts[cells] += tallies
         q = q_values(p_values, counts)
         log_result(p_values, q, counts, rows)
-        hits = held if rows_can_wait else chosen(q, count=False)
-        yield from thread_map(partial(_expand, significance, q), hits, runner.threads)
+        if not rows_can_wait:
+            hits = ranked(chosen(q, count=False))
+        yield from thread_map(partial(_expand, significance, q), in_batches(hits), runner.threads)
 
 
 def part_rows(
     correlator: Correlator, significance: Significance, blocks: Sequence[slice], runner: Runner
 ) -> Iterator[pa.RecordBatch]:
     """Every row of some blocks, without q."""
-    work = partial(_scan, significance, np.ones(len(significance.p_matched), bool), None, False)
+    work = _Scan(significance, np.ones(len(significance.p_matched), bool))
     with runner.holding(correlator) as workers:
         hits = (hit for _, found in workers.map(work, blocks, "Scoring") for hit in found)
         yield from thread_map(
@@ -92,50 +96,58 @@ def log_result(p_values: Floats, q: Floats, counts: Ints, rows: RowFilter) -> No
         )
 
 
-def _scan(
-    significance: Significance,
-    wanted: Bools | None,
-    top: int | None,
-    count: bool,
-    correlator: Correlator,
-    block: slice,
-) -> tuple[tuple[Ints, Ints], list[pa.RecordBatch]]:
-    """A block's tally of cells if `count`, and in brief its best pairs in the `wanted` cells."""
-    regulators, targets = correlator.pairs.genes(block)
-    entries, rho = significance.tails.best(correlator, block)
-    cells = significance.cells(regulators, targets, entries)
-    kept = regulators != targets
-    tallied = tally(cells[kept]) if count and kept.any() else (np.empty(0, int), np.empty(0, int))
-    if wanted is None:
-        return tallied, []
-    if not wanted.all():
-        kept &= wanted.take(cells)
-    sigma = significance.sigma.take(entries)
-    if top:
-        sigma[~kept] = np.inf
-        kept &= among_least(sigma, top)
-    tf, target = (np.broadcast_to(g.astype(np.int32), kept.shape) for g in (regulators, targets))
-    brief = {
-        "tf": tf,
-        "target": target,
-        "entry": entries,
-        "cell": cells,
-        "rho": rho,
-        "sigma": sigma,
-    }
-    return tallied, [batch_of(**{name: values[kept] for name, values in brief.items()})]
+@dataclass(eq=False)
+class _Scan:
+    """Finds a block's best pairs in the `wanted` cells, in brief. It can `count` every pair too."""
+
+    significance: Significance
+    wanted: Bools
+    top: int | None = None
+    count: bool = False
+    bar: int = 0  # A level that `top` pairs have reached. It saves work, and changes no result.
+
+    def __call__(self, correlator: Correlator, block: slice) -> tuple[Tally, list[pa.RecordBatch]]:
+        significance, filtered = self.significance, not self.wanted.all()
+        entries, rho = significance.tails.best(correlator, block)
+        histogram = np.zeros(len(self.wanted) * self.count, np.int32)
+        regulators, targets = (genes.astype(np.int32) for genes in correlator.pairs.genes(block))
+        hits = []
+        for strip in slices(len(entries), max(1, BATCH_ROWS // entries.shape[1])):
+            kept = regulators[strip] != targets
+            if self.count or filtered:
+                cells = significance.cells(regulators[strip], targets, entries[strip])
+            if self.count:
+                count_into(histogram, cells, np.flatnonzero(~kept))
+            if filtered:
+                kept &= look_up(self.wanted, cells)
+            if self.bar:
+                kept &= look_up(significance.level, entries[strip]) >= self.bar
+            brief = np.broadcast_arrays(regulators[strip], targets, entries[strip], rho[strip])
+            tf, target, entry, at_theta = (values[kept] for values in brief)
+            hits.append(batch_of(tf=tf, target=target, entry=entry, rho=at_theta))
+        return occupied(histogram), self._best(hits, self.top) if self.top else hits
+
+    def _best(self, hits: list[pa.RecordBatch], top: int) -> list[pa.RecordBatch]:
+        sigma, level = self.significance.sigma, self.significance.level
+        scored = (h.append_column("sigma", from_numpy(sigma[view_of(h["entry"])])) for h in hits)
+        best = top_rows(scored, "sigma", top)
+        if sum(map(len, best)) == top:
+            self.bar = max(self.bar, int(level[view_of(best[-1]["entry"])[-1]]))
+        return best
 
 
 def _expand(significance: Significance, q: Floats | None, hits: pa.RecordBatch) -> pa.RecordBatch:
-    entries, cells = (view_of(hits[name]).astype(np.intp) for name in ("entry", "cell"))
+    entries = view_of(hits["entry"]).astype(np.intp)
+    cells = significance.cells(view_of(hits["tf"]), view_of(hits["target"]), entries)
+    cells = cells.astype(np.intp)
     return batch_of(
         tf=hits["tf"],
         target=hits["target"],
-        theta=significance.lags.take(entries // ENTRIES),
+        theta=look_up(significance.lags, entries // ENTRIES),
         rho=hits["rho"],
-        xi=np.exp(significance.tails.log_tail.take(entries), dtype=np.float64),
-        sigma=hits["sigma"],
-        p_tlc=significance.p_tlc.take(significance.level.take(entries)),
-        p_matched=significance.p_matched.take(cells),
-        **({} if q is None else {"q_value": q.take(cells)}),
+        xi=np.exp(look_up(significance.tails.log_tail, entries), dtype=np.float64),
+        sigma=look_up(significance.sigma, entries),
+        p_tlc=look_up(significance.p_tlc, look_up(significance.level, entries)),
+        p_matched=look_up(significance.p_matched, cells),
+        **({} if q is None else {"q_value": look_up(q, cells)}),
     )

@@ -2,12 +2,14 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from tlcscore.method.arrays import Floats, Ints
+from tlcscore.method.cells import Cells
 from tlcscore.method.kde import REACH, onto_grid, smooth_count_above
-from tlcscore.method.null import LEVELS_PER_UNIT, Null, groups_of
+from tlcscore.method.null import LEVELS_PER_UNIT, Null
 from tlcscore.method.prior import LagEvidence
 from tlcscore.method.tails import Tails
 from tlcscore.settings import Prior
@@ -54,11 +56,10 @@ class Significance:
             _p_values(as_small, mass.sum(axis=1, keepdims=True)).ravel(),
         )
 
-    def cells(self, regulators: Ints, targets: Ints, entries: Ints) -> Ints:
-        """The cell of each pair."""
-        cells = self.level.take(entries)
-        cells += groups_of(self.strata, regulators, targets, len(self.p_tlc))
-        return cells
+    @cached_property
+    def cells(self) -> Cells:
+        """Gives the cell of each pair, from its regulator, target and entry."""
+        return Cells(self.tails, self.strata, self.level, len(self.p_tlc))
 
 
 def _p_values(as_small: Floats, total: Floats) -> Floats:

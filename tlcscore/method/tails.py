@@ -9,9 +9,9 @@ from functools import cached_property
 
 import numpy as np
 
-from tlcscore.method.arrays import Floats, Ints
+from tlcscore.method.arrays import Floats, Ints, count_into, look_up
 from tlcscore.method.kde import log_upper_tail, rule_bandwidth
-from tlcscore.method.tiles import Correlator
+from tlcscore.method.tiles import Correlator, Tile
 from tlcscore.settings import BandwidthRule
 
 STEPS = 65_536
@@ -29,14 +29,9 @@ def steps_of(dependence: Floats) -> Ints:
 def count_steps(correlator: Correlator, block: slice) -> Ints:
     """The histogram of a block's |ρ|: lags × steps."""
     counts = np.zeros((correlator.lag_count, ENTRIES), np.int32)
-    same = np.equal(*correlator.pairs.genes(block))
-    one = np.int32(1)
     for tile in correlator.tiles(block):
-        selves = np.flatnonzero(same[:, tile.columns])
         for histogram, dependence in zip(counts, tile.dependence, strict=True):
-            steps = steps_of(dependence).ravel()
-            np.add.at(histogram, steps, one)
-            np.subtract.at(histogram, steps[selves], one)
+            count_into(histogram, steps_of(dependence), tile.selves)
     return counts
 
 
@@ -56,29 +51,32 @@ class Tails:
         return cls(np.array([at_lag(row) for row in counts], np.float32))
 
     @cached_property
-    def _lag_mask(self) -> int:
-        return (1 << (len(self.log_tail) - 1).bit_length()) - 1
+    def _by_rank(self) -> Ints:
+        """The entries from the largest tail to the least, and among equals by falling lag."""
+        entries = np.arange(self.log_tail.size, dtype=np.int32).reshape(self.log_tail.shape)
+        return entries[::-1].take(np.argsort(-self.log_tail[::-1], axis=None, kind="stable"))
 
     @cached_property
-    def _keys(self) -> Ints:
-        """Integers that rise with ln S, then with the lag, which their lowest bits hold.
+    def _ranks(self) -> Ints:
+        """Of each entry. One maximum over the lags then gives both the least tail and its lag."""
+        ranks = np.empty_like(self._by_rank)
+        ranks[self._by_rank] = np.arange(len(ranks), dtype=np.int32)
+        return ranks.reshape(self.log_tail.shape)
 
-        So one minimum gives the least tail and its lag, and a tie goes to the smallest lag.
-        """
-        falling = np.abs(self.log_tail).view(np.int32)  # Positive floats sort as their bits do.
-        lags = np.arange(len(falling), dtype=np.int32)[:, None]
-        return (~falling & ~self._lag_mask) | lags
+    def entries(self, tile: Tile) -> Ints:
+        """The entry of (θ, ξ) for each pair of a tile. A tie goes to the smallest lag."""
+        highest = np.zeros(tile.rho.shape[1:], np.int32)
+        for ranks, dependence in zip(self._ranks, tile.dependence, strict=True):
+            np.maximum(highest, look_up(ranks, steps_of(dependence)), out=highest)
+        return look_up(self._by_rank, highest)
 
     def best(self, correlator: Correlator, block: slice) -> tuple[Ints, Floats]:
-        """The entry of (θ, ξ) for each pair of a block, and ρ at θ."""
+        """The entry of each pair of a block, and ρ at θ."""
         entries = np.empty(correlator.shape(block), np.int32)
         rho = np.empty(entries.shape, np.float32)
         for tile in correlator.tiles(block):
-            least = np.zeros(tile.rho.shape[1:], np.int32)  # Every key is negative.
-            for keys, dependence in zip(self._keys, tile.dependence, strict=True):
-                np.minimum(least, keys.take(steps_of(dependence), mode="wrap"), out=least)
-            lag = (least & self._lag_mask).astype(np.intp)
-            chosen = lag * lag.size + np.arange(lag.size).reshape(lag.shape)
-            entries[:, tile.columns] = lag * ENTRIES + steps_of(tile.dependence.take(chosen))
-            rho[:, tile.columns] = tile.rho.take(chosen)
-        return entries, rho.clip(-1, 1, out=rho)
+            entries[:, tile.columns] = found = self.entries(tile)
+            at_theta = found // ENTRIES * found.size
+            at_theta += np.arange(found.size, dtype=np.int32).reshape(found.shape)
+            np.clip(look_up(tile.rho, at_theta), -1, 1, out=rho[:, tile.columns])
+        return entries, rho

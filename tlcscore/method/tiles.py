@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from tlcscore.errors import InputError
 from tlcscore.limits import MAX_WINDOW_VALUES
-from tlcscore.method.arrays import Floats
+from tlcscore.method.arrays import Floats, Ints
 from tlcscore.method.pairs import TILE_PAIRS, Pairs, slices
 from tlcscore.method.resolution import windows_of
 from tlcscore.method.statistics import MEASURES
@@ -23,8 +24,15 @@ class Tile:
     """Some columns of a block. The arrays are lags × rows × columns, and are reused."""
 
     columns: slice
+    regulators: Ints  # With `targets`, it broadcasts to rows × columns.
+    targets: Ints
     rho: Floats  # The signed correlation: Pearson's under mutual information.
     dependence: Floats  # What is tested. It is `rho` itself, but under mutual information.
+
+    @cached_property
+    def selves(self) -> Ints:
+        """The flat places of the pairs of a gene with itself."""
+        return np.flatnonzero(self.regulators == self.targets)
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +80,7 @@ class Correlator:
                 for out, (early, late) in zip(stack, features, strict=True):
                     operands = self.pairs.operands(early, late, block, columns)
                     MEASURES[name].compare(self.pairs.product, *operands, out)
-            yield Tile(columns, stacks[0], stacks[-1])
+            yield Tile(columns, *self.pairs.genes(block, columns), stacks[0], stacks[-1])
 
 
 def _features(
