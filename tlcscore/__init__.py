@@ -16,8 +16,10 @@ if TYPE_CHECKING:
     from tlcscore.api.lags import lags as lags
     from tlcscore.api.merge import merge as merge
     from tlcscore.api.modules import modules as modules
+    from tlcscore.api.plot import plot as plot
     from tlcscore.api.prior import prior as prior
     from tlcscore.api.regulons import regulons as regulons
+    from tlcscore.api.report import report as report
     from tlcscore.api.score import score as score
     from tlcscore.api.simulate import simulate as simulate
     from tlcscore.files.model import load_null as load_null
@@ -34,8 +36,10 @@ _MODULES = {
     "load_null": "files.model",
     "merge": "api.merge",
     "modules": "api.modules",
+    "plot": "api.plot",
     "prior": "api.prior",
     "regulons": "api.regulons",
+    "report": "api.report",
     "save_null": "files.model",
     "score": "api.score",
     "simulate": "api.simulate",

@@ -16,6 +16,8 @@ COMMANDS = [
     "evaluate",
     "regulons",
     "modules",
+    "report",
+    "plot",
     "lags",
     "prior",
     "fit-null",

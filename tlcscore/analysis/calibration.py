@@ -1,0 +1,95 @@
+"""Whether P holds: score non-TF regulators against a null that was fitted without them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from tlcscore.analysis.p_rates import MIN_REGULATORS, PValues, count_p_values
+from tlcscore.method.arrays import Ints
+from tlcscore.method.null import Null, fit
+from tlcscore.method.nullset import MIN_NULL_PAIRS, NullSet, drawn_null_set
+from tlcscore.method.pairs import Grid
+from tlcscore.method.runner import Runner
+from tlcscore.method.significance import Significance
+from tlcscore.method.tiles import Correlator
+from tlcscore.method.timecourse import TimeCourses
+from tlcscore.settings import Prior
+
+VARIABLE_SHARE = 0.15
+FOLDS = 3
+MIN_SPARE = 300  # With fewer, each of H's own regulators is left out in turn.
+MOST_HELD_OUT = 500
+
+
+@dataclass(frozen=True, eq=False)
+class Calibration:
+    """P over pairs whose first gene is no TF, and was no regulator of the null that scored it."""
+
+    everything: PValues
+    variable: PValues | None  # Both genes among those that vary most; None if there are too few.
+    refitted: bool  # Whether those nulls were fitted for this check, on parts of H.
+
+
+def is_listed(null: Null) -> bool:
+    """Whether H is a list of pairs, and not its regulators against all genes."""
+    return null.size != len(null.regulators) * (len(null.strata) - 1)
+
+
+def calibrate(
+    courses: TimeCourses, null: Null, tfs: Ints | None, prior: Prior, runner: Runner
+) -> Calibration | None:
+    """Check the null, or give None where too few regulators can be left out of it."""
+    by_id = np.argsort(courses.genes, kind="stable")
+    spare = _spare_regulators(courses, null, tfs, by_id)
+    refit = not is_listed(null) and len(spare) < MIN_SPARE
+    if refit:
+        size = len(null.regulators)
+        if size < MIN_REGULATORS or size * (FOLDS - 1) // FOLDS * (len(by_id) - 1) < MIN_NULL_PAIRS:
+            return None
+    elif len(spare) < MIN_REGULATORS:
+        return None
+
+    spread = courses.values.std(axis=1).astype(np.float32)
+    varies = spread >= np.quantile(spread, 1 - VARIABLE_SHARE)
+    everything: list[PValues] = []
+    variable: list[PValues] = []
+    for fitted, held in _folds(courses, null, by_id, runner) if refit else [(null, spare)]:
+        significance = Significance.of(fitted, prior)
+        for parts, pairs in (
+            (everything, Grid(held[:MOST_HELD_OUT], by_id)),
+            (variable, Grid(held[varies[held]][:MOST_HELD_OUT], by_id[varies[by_id]])),
+        ):
+            if len(pairs):
+                lags, statistic = null.settings.lags, null.settings.statistic
+                correlator = Correlator.of(courses, pairs, lags, statistic, runner.threads)
+                parts.append(count_p_values(correlator, significance, runner)[0])
+    enough = sum(part.p_tlc.regulators for part in variable) >= MIN_REGULATORS
+    return Calibration(
+        PValues.pooled(everything), PValues.pooled(variable) if enough else None, refit
+    )
+
+
+def _spare_regulators(courses: TimeCourses, null: Null, tfs: Ints | None, by_id: Ints) -> Ints:
+    """Genes that are known to be outside both H and its TF list, in a seeded order."""
+    known = tfs if null.excludes_tfs else np.empty(0, int)
+    if known is None:
+        return by_id[:0]
+    spare = by_id[~np.isin(by_id, np.concatenate([known, null.regulators]))]
+    if len(spare) >= MIN_SPARE and not is_listed(null):
+        # A saved null may come from another TF list, whose TFs must not pass for non-TFs.
+        again = drawn_null_set(courses, known, null.settings).pairs.regulators
+        if not np.array_equal(again, null.regulators):
+            return by_id[:0]
+    return np.random.default_rng(null.settings.seed).permutation(spare)
+
+
+def _folds(
+    courses: TimeCourses, null: Null, by_id: Ints, runner: Runner
+) -> Iterator[tuple[Null, Ints]]:
+    """Each part of H's regulators, with the null of the rest. The strata stay as they are."""
+    # The regulators are in random order within each stratum, so every part gets its share of each.
+    fold = np.arange(len(null.regulators)) % FOLDS
+    for index in range(FOLDS):
+        rest = NullSet(Grid(null.regulators[fold != index], by_id), null.strata, null.excludes_tfs)
+        yield fit(courses, rest, null.settings, runner), null.regulators[fold == index]

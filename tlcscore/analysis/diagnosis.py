@@ -1,0 +1,116 @@
+"""All that the report shows of one experiment."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from tlcscore.analysis.calibration import Calibration, calibrate
+from tlcscore.analysis.null_shape import Independence, best_lag_shares, exceeded_by, square_density
+from tlcscore.analysis.p_rates import Rates, count_p_values
+from tlcscore.method.arrays import Bools, Floats, Ints
+from tlcscore.method.fdr import q_values
+from tlcscore.method.null import Null
+from tlcscore.method.pairs import Grid
+from tlcscore.method.prior import LagEvidence, lag_given_regulated
+from tlcscore.method.resolution import resolved_lags, windows_of
+from tlcscore.method.runner import Runner
+from tlcscore.method.scores import score_rows
+from tlcscore.method.significance import Significance
+from tlcscore.method.statistics import unit_rows
+from tlcscore.method.tiles import Correlator
+from tlcscore.method.timecourse import TimeCourses
+from tlcscore.settings import Prior, RowFilter
+
+MAX_Q = 0.1
+_SAMPLED_TARGETS = 1000
+
+
+@dataclass(frozen=True, eq=False)
+class TopPair:
+    """A row of the score table, with its time courses."""
+
+    scores: dict[str, Any]
+    profiles: Floats  # Of the regulator and the target, in standard deviations from their means.
+
+
+@dataclass(frozen=True, eq=False)
+class Diagnosis:
+    """The design, the null, the checks of it, and the result."""
+
+    courses: TimeCourses
+    null: Null
+    prior: Prior
+    points: Ints  # At each lag.
+    resolved: Bools
+    squares: Floats
+    square_densities: Floats  # Lags × squares.
+    thresholds: dict[float, Floats]  # At each lag, the |ρ| that this share of H exceeds.
+    best_by_tail: Floats  # How often ψ is each lag.
+    best_by_size: Floats  # The same for the plain arg-max of ρ².
+    lag_prior: Floats
+    lag_evidence: LagEvidence
+    independence: Independence
+    calibration: Calibration | None
+    tested: Rates | None  # Of p_matched. None where P is only a rank.
+    discoveries: int  # With q below MAX_Q.
+    top: list[TopPair]
+
+    @property
+    def lags(self) -> Floats:
+        return np.array(self.null.settings.lags)
+
+
+def diagnose(
+    courses: TimeCourses,
+    tfs: Ints | None,
+    correlator: Correlator,
+    null: Null,
+    significance: Significance,
+    prior: Prior,
+    rows: RowFilter,
+    runner: Runner,
+) -> Diagnosis:
+    """Examine a null, and the pairs of `correlator` under it. `tfs` is the user's whole TF list."""
+    settings, design = null.settings, courses.design
+    lags = settings.lags
+    tested, discoveries = None, 0
+    if null.excludes_tfs:
+        p_values, cells = count_p_values(correlator, significance, runner)
+        tested = p_values.p_matched
+        discoveries = int(cells[q_values(significance.p_matched, cells) < MAX_Q].sum())
+    batches = score_rows(correlator, significance, rows, runner)
+    top = [_top_pair(row, courses) for batch in batches for row in batch.to_pylist()]
+
+    by_id = np.argsort(courses.genes, kind="stable")
+    targets = np.random.default_rng(settings.seed).permutation(by_id)[:_SAMPLED_TARGETS]
+    sample = Grid(null.regulators, targets)
+    by_tail, by_size = best_lag_shares(
+        Correlator.of(courses, sample, lags, settings.statistic, runner.threads), null.tails, runner
+    )
+    squares, densities = square_density(null.tails)
+    return Diagnosis(
+        courses=courses,
+        null=null,
+        prior=prior,
+        points=np.array([len(window) for window in windows_of(design, lags)]),
+        resolved=resolved_lags(design, lags),
+        squares=squares,
+        square_densities=densities,
+        thresholds={share: exceeded_by(null.tails, share) for share in (0.01, 0.05, 0.5)},
+        best_by_tail=by_tail,
+        best_by_size=by_size,
+        lag_prior=lag_given_regulated(lags, prior),
+        lag_evidence=LagEvidence.of(lags, null.lag_counts, prior),
+        independence=Independence.of(null),
+        calibration=calibrate(courses, null, tfs, prior, runner),
+        tested=tested,
+        discoveries=discoveries,
+        top=top,
+    )
+
+
+def _top_pair(row: dict[str, Any], courses: TimeCourses) -> TopPair:
+    genes = [row["tf"], row["target"]]
+    names = dict(zip(("tf", "target"), courses.genes[genes], strict=True))
+    return TopPair(row | names, unit_rows(courses.values[genes]) * len(courses.design) ** 0.5)

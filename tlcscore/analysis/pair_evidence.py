@@ -1,0 +1,73 @@
+"""All that is shown of one pair."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from tlcscore.analysis.density import Joint, Variable
+from tlcscore.analysis.lag_bootstrap import LagBootstrap, bootstrap_lag
+from tlcscore.analysis.null_shape import exceeded_by
+from tlcscore.method.arrays import Bools, Floats
+from tlcscore.method.null import Null
+from tlcscore.method.pairs import PairList
+from tlcscore.method.resolution import resolved_lags
+from tlcscore.method.runner import Runner
+from tlcscore.method.scores import part_rows
+from tlcscore.method.significance import Significance
+from tlcscore.method.tiles import Correlator
+from tlcscore.method.timecourse import TimeCourses
+from tlcscore.settings import NullSettings
+
+BANDS = (0.95, 0.99)
+
+
+@dataclass(frozen=True, eq=False)
+class PairEvidence:
+    """A regulator and a target, against the null."""
+
+    courses: TimeCourses  # Of the two alone.
+    settings: NullSettings
+    theta: float
+    rho: float
+    p_tlc: float
+    p_matched: float
+    excludes_tfs: bool  # If not, P is only a rank.
+    rho_by_lag: Floats
+    dependence_by_lag: Floats  # What is tested: ρ, or √(1 − exp(−2I)).
+    bands: dict[float, Floats]  # At each lag, the size that this share of H stays below.
+    resolved: Bools
+    bootstraps: list[LagBootstrap]
+    joint: Joint  # Of the regulator at t and the target at t + θ.
+    shuffled_information: float
+
+    @classmethod
+    def of(
+        cls, courses: TimeCourses, rows: list[int], null: Null, significance: Significance
+    ) -> "PairEvidence":
+        settings = null.settings
+        pairs = PairList(*np.array(rows)[:, None])
+        correlator = Correlator.of(courses, pairs, settings.lags, settings.statistic)
+        (scored,) = part_rows(correlator, significance, pairs.blocks(), Runner())
+        (row,) = scored.to_pylist()
+        (tile,) = correlator.tiles(*pairs.blocks())
+        pair = replace(
+            courses,
+            genes=courses.genes[rows],
+            values=courses.values[rows],
+            samples=courses.samples[rows],
+        )
+        window = pair.design.window(row["theta"])
+        joint = Joint(Variable(window.early(pair.values[0])), Variable(window.late(pair.values[1])))
+        return cls(
+            courses=pair,
+            settings=settings,
+            **{name: row[name] for name in ("theta", "rho", "p_tlc", "p_matched")},
+            excludes_tfs=null.excludes_tfs,
+            rho_by_lag=tile.rho.ravel(),
+            dependence_by_lag=tile.dependence.ravel(),
+            bands={share: exceeded_by(null.tails, 1 - share) for share in BANDS},
+            resolved=resolved_lags(pair.design, settings.lags),
+            bootstraps=bootstrap_lag(pair, null),
+            joint=joint,
+            shuffled_information=joint.shuffled_information(np.random.default_rng(settings.seed)),
+        )

@@ -1,0 +1,211 @@
+"""A diagnosis in plain words: what can be trusted, and what to do next."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from tlcscore.analysis.calibration import VARIABLE_SHARE
+from tlcscore.analysis.diagnosis import MAX_Q, Diagnosis
+from tlcscore.analysis.null_shape import RANK_EDGES
+from tlcscore.analysis.p_rates import NOMINAL, Rates
+from tlcscore.errors import counted
+from tlcscore.method.resolution import typical_gap
+
+Status = Literal["good", "caution", "problem"]
+
+TOLERANCE = 1.5  # The factor by which a false-positive rate may miss the nominal one.
+MIN_EXCESS = 1.2  # Of TF pairs over chance, to count as a signal.
+MAX_ENRICHMENT = 2.0  # Of a lag among the strongest null pairs.
+MIN_ENRICHED_PAIRS = 30
+FEW_POINTS = 15
+HIGH_THRESHOLD = 0.95
+
+
+@dataclass(frozen=True)
+class Finding:
+    """The answer to one of a reader's questions."""
+
+    topic: str  # Also the name of the section that shows the evidence.
+    status: Status
+    answer: str
+    evidence: str
+    advice: str
+
+
+def judge(diagnosis: Diagnosis) -> list[Finding]:
+    """Whether P holds, whether there is a signal, what θ means, and whether the data suffice."""
+    calibration, signal = _calibration(diagnosis), _signal(diagnosis)
+    if calibration.status == "problem" and signal.status == "good":
+        advice = "That count rests on P-values that do not hold. Mend the null first."
+        signal = replace(signal, status="caution", advice=advice)
+    return [calibration, signal, _delay(diagnosis), _size(diagnosis)]
+
+
+def _rate(rates: Rates) -> str:
+    if rates.interval is None:
+        return f"{rates.rate:.1%}"
+    return "{:.1%} (95% interval {:.1%} to {:.1%})".format(rates.rate, *rates.interval)
+
+
+def _exceeds(rates: Rates, factor: float) -> bool:
+    """Whether the rate is that many times the nominal one, and above it by more than chance."""
+    return bool(rates.interval and rates.interval[0] > NOMINAL and rates.rate > factor * NOMINAL)
+
+
+def _calibration(found: Diagnosis) -> Finding:
+    def finding(status: Status, answer: str, evidence: str, advice: str) -> Finding:
+        return Finding("calibration", status, answer, evidence, advice)
+
+    if not found.null.excludes_tfs:
+        return finding(
+            "problem",
+            "The P-values are only ranks.",
+            "The null was fitted with no TF list, so it holds the very pairs that are tested.",
+            "Give a list of transcription factors with --tfs, and fit any saved null again with "
+            "it. Until then, quote no P or q.",
+        )
+    if (check := found.calibration) is None:
+        return finding(
+            "caution",
+            "The P-values could not be checked.",
+            "Too few genes are known to be no TF and can be left out of the null.",
+            "Give --tfs, and keep more non-TF genes in the matrix and out of any --null-pairs.",
+        )
+    groups = [group for group in (check.everything, check.variable) if group]
+    evidence = (
+        f"Of pairs whose first gene is not a TF, {_rate(check.everything.p_matched)} have "
+        f"p_matched < {NOMINAL}, where {NOMINAL:.0%} should."
+    )
+    advice = "Rank pairs by sigma, and decide by p_matched."
+    if check.variable:
+        evidence += (
+            f" Among the {VARIABLE_SHARE:.0%} of genes that vary most, "
+            f"{_rate(check.variable.p_matched)} do."
+        )
+        if _exceeds(check.variable.p_tlc, TOLERANCE):
+            advice += (
+                f" Do not use p_tlc for strongly responding genes: it passes "
+                f"{check.variable.p_tlc.rate:.0%} of their non-TF pairs."
+            )
+    worst = max(group.p_matched.rate for group in groups) / NOMINAL
+    if _exceeds(check.everything.p_matched, TOLERANCE):
+        advice = (
+            f"False positives are up to {worst:.1f} times as common as P says, so quote no P or q. "
+            "Fit the null on a wider draw of non-TF genes: leave out --null-pairs, or raise "
+            "--max-null-regulators."
+        )
+        return finding("problem", "The P-values are too optimistic.", evidence, advice)
+    if check.variable and _exceeds(check.variable.p_matched, TOLERANCE):
+        answer = "The P-values hold overall, but are optimistic for the strongest responders."
+        advice = (
+            f"Rank pairs by sigma. Between two such genes, false positives are about {worst:.1f} "
+            "times as common as p_matched says, so ask for a smaller P. A null with more non-TF "
+            "genes can match them more closely."
+        )
+        return finding("caution", answer, evidence, advice)
+    if worst > TOLERANCE:
+        advice += " Keep more non-TF genes in the matrix for a firmer check."
+        return finding("caution", "The P-values may be too optimistic.", evidence, advice)
+    if check.everything.p_matched.rate < NOMINAL / TOLERANCE:
+        advice += " Real pairs may be missed, above all if --null-pairs holds strong responders."
+        return finding("caution", "The P-values err on the safe side.", evidence, advice)
+    return finding("good", "The P-values hold.", evidence, advice)
+
+
+def _signal(found: Diagnosis) -> Finding:
+    if (tested := found.tested) is None:
+        return Finding(
+            "pairs",
+            "caution",
+            "No pair can be called significant.",
+            "Without a TF list there is nothing to compare the pairs with.",
+            "Read the top pairs as co-expressed genes, of which neither need be a regulator.",
+        )
+    evidence = (
+        f"Of {counted(tested.pairs, 'tested pair')} from {counted(tested.regulators, 'TF')}, "
+        f"{_rate(tested)} have p_matched < {NOMINAL}, where chance gives {NOMINAL:.0%}. "
+        f"{f'{found.discoveries:,}' if found.discoveries else 'None'} "
+        f"{'have' if found.discoveries > 1 else 'has'} q < {MAX_Q}."
+    )
+    if found.discoveries:
+        return Finding(
+            "pairs",
+            "good",
+            f"{counted(found.discoveries, 'pair')} "
+            f"{'stand' if found.discoveries > 1 else 'stands'} out from chance.",
+            evidence,
+            f"List them with tlcscore score --max-q {MAX_Q}, and look at each with tlcscore plot. "
+            "They are associations: confirm them by binding or by perturbation.",
+        )
+    answer = "No single pair stands out from chance."
+    if _exceeds(tested, MIN_EXCESS):
+        answer = "TF pairs beat chance as a group, but no single pair does."
+    return Finding(
+        "pairs",
+        "caution",
+        answer,
+        evidence + " That is usual for single pairs.",
+        "Treat the top pairs as candidates. Test each TF against its known or motif-bearing "
+        "targets as a set, with tlcscore regulons or modules.",
+    )
+
+
+def _delay(found: Diagnosis) -> Finding:
+    lags, resolved = found.lags, found.resolved
+    if len(lags) == 1:
+        evidence = f"Only the lag of {lags[0]:g} min was tested."
+        return Finding(
+            "design", "caution", "No delay was estimated.", evidence, "Give more --lags."
+        )
+    gap, step = typical_gap(found.courses.design), float(np.median(np.diff(lags)))
+    evidence = (
+        f"The samples are typically {gap:g} min apart, and resolve {resolved.sum()} of the "
+        f"{len(lags)} lags from {lags[0]:g} to {lags[-1]:g} min."
+    )
+    strongest = np.nan_to_num(found.independence.enrichment[0])
+    strongest[strongest * RANK_EDGES[1] * found.null.lag_counts < MIN_ENRICHED_PAIRS] = 0
+    if strongest.max() >= MAX_ENRICHMENT:
+        evidence += (
+            f" Even without regulation, a best lag of {lags[strongest.argmax()]:g} min is "
+            f"{strongest.max():.1f} times as common among the strongest pairs as among all."
+        )
+    status: Status
+    if resolved.all():
+        status, answer = "good", f"Delays are resolved in steps of {step:g} min."
+        advice = "Before you quote a pair's theta, see its interval in tlcscore plot."
+    elif gap < np.ptp(lags):
+        status, answer = "caution", f"Delays are no more precise than about {max(gap, step):g} min."
+        advice = (
+            "Do not tell pairs apart by a smaller difference in theta. To resolve every lag, "
+            f"sample every {step:g} min."
+        )
+    else:
+        status, answer = "problem", "The sampling is too coarse to measure these delays."
+        advice = (
+            "Do not quote theta as a delay. The P-values do not depend on that. To measure "
+            f"delays of this size, sample every {step:g} min."
+        )
+    if len(found.top) >= 5 and np.mean([p.scores["theta"] == lags[-1] for p in found.top]) >= 0.5:
+        advice += " Half or more of the top pairs peak at the longest lag: try longer --lags."
+    return Finding("design", status, answer, evidence, advice)
+
+
+def _size(found: Diagnosis) -> Finding:
+    fewest, needed = int(found.points.min()), found.thresholds[0.01]
+    evidence = (
+        f"Each correlation rests on at least {fewest:,} points. To beat 99% of the null pairs, "
+        f"its size must reach {needed.min():.2f} to {needed.max():.2f}, depending on the lag."
+    )
+    if fewest < FEW_POINTS:
+        answer = "There are few time points."
+        advice = "Add time points, or series under other stimuli. More replicates add no points."
+    elif np.median(needed) > HIGH_THRESHOLD:
+        answer = "Many genes share one time course."
+        advice = (
+            "Add series under other stimuli, which tell such genes apart. If your series differ "
+            "in level, try --center-series."
+        )
+    else:
+        return Finding("null", "good", "There are enough time points.", evidence, "")
+    return Finding("null", "caution", answer, evidence, advice)

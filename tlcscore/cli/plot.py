@@ -1,0 +1,37 @@
+"""`tlcscore plot`."""
+
+from typing import Any
+
+import click
+
+import tlcscore
+from tlcscore.cli import options
+from tlcscore.cli.handler import Command, OutputPath
+
+
+@click.command(
+    "plot",
+    cls=Command,
+    example="plot expression.csv --samples samples.csv --tfs tfs.txt --pair TF01 TF02 -o pair.pdf",
+)
+@options.data
+@options.tfs
+@options.option("--pair", nargs=2, metavar="TF TARGET", required=True, help="The ids to draw.")
+@options.option(
+    "-o", "--output", type=OutputPath(), required=True, help="The figure: .png, .svg or .pdf."
+)
+@options.option(
+    "--density",
+    type=click.Choice(["kde", "histogram"]),
+    default="kde",
+    help="How to show the joint distribution.",
+)
+@options.scoring
+@options.running
+def command(**given: Any) -> None:
+    """Draw the evidence for one pair, as a figure for a paper.
+
+    It shows the two time courses, the correlation at each lag against the null, a bootstrap
+    interval for the best lag, and the joint distribution at that lag with its mutual information.
+    """
+    tlcscore.plot(**given)

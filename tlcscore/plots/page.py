@@ -1,0 +1,56 @@
+"""The report as one HTML file, which needs no other file and no network."""
+
+from base64 import b64encode
+from collections import Counter
+from collections.abc import Mapping
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from tlcscore.analysis.calibration import FOLDS
+from tlcscore.analysis.diagnosis import Diagnosis
+from tlcscore.analysis.verdict import Finding
+from tlcscore.errors import counted
+from tlcscore.plots import diagnostics
+from tlcscore.plots.style import MEASURE_NAMES, SYMBOLS, render, styled
+
+
+def page(
+    found: Diagnosis,
+    findings: list[Finding],
+    settings: Mapping[str, object],
+    versions: Mapping[str, str],
+) -> str:
+    """Draw the figures, and fill in the template."""
+    with styled():
+        figures = {
+            "design": diagnostics.design(found),
+            "null_densities": diagnostics.null_densities(found),
+            "best_lags": diagnostics.best_lags(found),
+            "prior": diagnostics.prior(found),
+            "independence": diagnostics.independence(found),
+            "top_pairs": diagnostics.top_pairs(found),
+        }
+        if found.calibration:
+            figures["calibration"] = diagnostics.calibration(found.calibration)
+    templates = Environment(
+        loader=PackageLoader("tlcscore.plots", "."),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    templates.filters["counted"] = counted
+    statistic = found.null.settings.statistic
+    return templates.get_template("report.html").render(
+        found=found,
+        findings=findings,
+        figures={name: b64encode(render(f, "svg")).decode() for name, f in figures.items()},
+        skipped=Counter(found.courses.skipped.values()),
+        symbol=SYMBOLS[statistic],
+        measure=MEASURE_NAMES[statistic],
+        folds=FOLDS,
+        drawn_pairs=diagnostics.MAX_DRAWN_PAIRS,
+        settings=settings,
+        versions=versions,
+    )

@@ -1,0 +1,177 @@
+"""The figure of one pair."""
+
+from functools import partial
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+from matplotlib.ticker import MaxNLocator
+
+from tlcscore.analysis.density import Joint
+from tlcscore.analysis.pair_evidence import PairEvidence
+from tlcscore.plots.courses import ROLES, Timeline
+from tlcscore.plots.style import (
+    BLUE,
+    GREY,
+    MEASURE_NAMES,
+    ORANGE,
+    RED,
+    WIDTH,
+    lag_step,
+    legend_above,
+    place,
+    short,
+    styled,
+)
+
+_HEIGHT = 6.9
+_BLUES = ["#e3eef7", "#bcd7ec", "#8bbadd"]
+_MASSES = [0.95, 0.75, 0.5]
+
+
+def draw_pair(pair: PairEvidence, unit: str, histogram: bool) -> Figure:
+    """Time courses, ρ by lag, the bootstrap of θ, and the joint distribution at θ."""
+    with styled():
+        figure = Figure((WIDTH, _HEIGHT))
+        panel = partial(place, figure)
+
+        def heading(left: float, bottom: float, text: str) -> None:
+            figure.text(left / WIDTH, bottom / _HEIGHT, text, weight="bold")
+
+        regulator, target = map(short, pair.courses.genes)
+        figure.text(0.1 / WIDTH, 0.972, f"{regulator} → {target}", size=11, weight="bold")
+        figure.text(0.1 / WIDTH, 0.947, summary(pair))
+        heading(0.1, 6.27, "a  Time courses")
+        _courses([panel(0.75, bottom, 6.35, 0.78) for bottom in (5.3, 4.45)], pair, unit)
+        heading(0.1, 3.85, "b  Dependence by lag")
+        _by_lag(panel(0.75, 2.05, 2.55, 1.4), pair)
+        heading(0.1, 1.5, "c  Bootstrap of the best lag θ")
+        _bootstrap(panel(0.75, 0.45, 2.55, 0.7), pair)
+        heading(3.6, 3.85, "d  The target against the regulator, at θ")
+        axes = panel(4.2, 1.0, 2.5, 2.2)
+        _joint(axes, pair.joint, histogram)
+        _marginals(axes, panel(4.2, 3.23, 2.5, 0.33), panel(6.73, 1.0, 0.37, 2.2), pair, histogram)
+        axes.set_xlabel(f"{regulator} at t ({unit})")
+        axes.set_ylabel(f"{target} at t + {pair.theta:g} min\n({unit})", labelpad=1)
+        figure.text(
+            3.77 / WIDTH,
+            3.67 / _HEIGHT,
+            f"Mutual information {pair.joint.information:.2f} nats "
+            f"({pair.shuffled_information:.2f} if shuffled), {len(pair.joint.x.values):,} points",
+            size=7,
+        )
+    return figure
+
+
+def summary(pair: PairEvidence) -> str:
+    """The pair's scores in a line."""
+    statistic = pair.settings.statistic
+    name = MEASURE_NAMES["pearson" if statistic == "mi" else statistic]
+    return (
+        f"θ = {pair.theta:g} min, {name} = {pair.rho:.2f}, p_matched = {pair.p_matched:.2g}, "
+        f"p_tlc = {pair.p_tlc:.2g}{' by mutual information' if statistic == 'mi' else ''}"
+        f"{'' if pair.excludes_tfs else ' (only ranks: no TF list)'}"
+    )
+
+
+def _courses(rows: list[Axes], pair: PairEvidence, unit: str) -> None:
+    courses, timeline = pair.courses, Timeline(pair.courses.design)
+    for gene, (axes, (_, colour, marker, _)) in enumerate(zip(rows, ROLES, strict=True)):
+        timeline.shade(axes)
+        axes.plot(*timeline.line(courses.values[gene]), color=colour)
+        at = timeline.positions[courses.sample_points]
+        axes.plot(at, courses.samples[gene], marker, color=colour, ms=2.5, mew=0, alpha=0.65)
+        label = f"{short(courses.genes[gene], 14)}\n({unit})"
+        axes.set_ylabel(label.replace(", centred", ",\ncentred"), size=7)
+        axes.yaxis.set_major_locator(MaxNLocator(3))
+    rows[0].set_xticks([])
+    timeline.name_series(rows[0])
+    timeline.mark_times(rows[1])
+    note = "Dots are samples; lines join their means"
+    rows[0].figure.text(7.1 / WIDTH, 6.27 / _HEIGHT, note, ha="right", size=7, color=GREY)
+
+
+def _by_lag(axes: Axes, pair: PairEvidence) -> None:
+    lags, values = np.array(pair.settings.lags), pair.dependence_by_lag
+    signed = pair.settings.statistic != "mi"
+    across = lags if len(lags) > 1 else lags + np.array([-0.5, 0.5])
+    for (share, size), shade in zip(reversed(pair.bands.items()), ("0.91", "0.8"), strict=True):
+        label = f"{share:.0%} of null pairs"
+        axes.fill_between(across, -size if signed else 0, size, color=shade, lw=0, label=label)
+    axes.axvline(pair.theta, color=RED, lw=0.8, ls=":")
+    axes.plot(lags, values, color="black")
+    for chosen, face, label in (
+        (pair.resolved, "black", "resolved lag"),
+        (~pair.resolved, "white", "interpolated lag"),
+    ):
+        if chosen.any():
+            axes.plot(lags[chosen], values[chosen], "o", color="black", mfc=face, label=label)
+    axes.set(ylim=(-1.05 if signed else 0, 1.05), xlabel="Lag (min)")
+    axes.set_yticks([-1, -0.5, 0, 0.5, 1] if signed else [0, 0.5, 1])
+    axes.set_xlim(_lag_limits(pair))
+    axes.set_ylabel(MEASURE_NAMES[pair.settings.statistic])
+    legend_above(axes, 2)
+
+
+def _lag_limits(pair: PairEvidence) -> tuple[float, float]:
+    lags, margin = pair.settings.lags, lag_step(pair.settings.lags) / 2
+    return lags[0] - margin, lags[-1] + margin
+
+
+def _bootstrap(axes: Axes, pair: PairEvidence) -> None:
+    if not pair.bootstraps:
+        axes.set_axis_off()
+        text = "No interval: it needs replicates at half\nof the time points, or three series."
+        axes.text(-0.185, 1.3, text, va="top", color=GREY)
+        return
+    count = len(pair.bootstraps)
+    width = 0.8 * lag_step(pair.settings.lags) / count
+    for index, (found, colour) in enumerate(zip(pair.bootstraps, (BLUE, ORANGE), strict=False)):
+        seen = found.shares > 0
+        at = np.array(pair.settings.lags)[seen] + (index - (count - 1) / 2) * width
+        label = f"{found.unit} redrawn: 95% in {found.low:g} to {found.high:g} min"
+        axes.bar(at, 100 * found.shares[seen], width, color=colour, label=label)
+    axes.set(xlim=_lag_limits(pair), ylim=(0, 100), xlabel="θ (min)", ylabel="Draws (%)")
+    legend_above(axes, 1)
+
+
+def _joint(axes: Axes, joint: Joint, histogram: bool) -> None:
+    x, y = joint.x, joint.y
+    if histogram:
+        counts, most = np.ma.masked_equal(joint.histogram.T, 0), int(joint.histogram.max())
+        axes.pcolormesh(x.edges, y.edges, counts, cmap="Blues", vmin=0, vmax=1.6 * most)
+        shading = f"histogram: 1 to {most:,} points a bin"
+    else:
+        levels = np.unique([*joint.levels(_MASSES), 2 * joint.density.max()])
+        axes.contourf(x.grid, y.grid, joint.density.T, levels, colors=_BLUES)
+        shading = "density: 50, 75 and 95%"
+    ellipse = joint.ellipse(0.95)
+    handles = [
+        *axes.plot(x.values, y.values, "o", color="0.15", ms=2.2, mew=0, label="time points"),
+        Patch(color=_BLUES[-1], label=shading),
+        *axes.plot(x.grid, joint.conditional_mean, color=RED, lw=1.6, label="conditional mean"),
+        *axes.plot(*ellipse, "--", color="0.15", lw=0.8, label="fitted normal: 95%"),
+    ]
+    for variable, outline, limit in (x, ellipse[0], axes.set_xlim), (y, ellipse[1], axes.set_ylim):
+        reach = np.concatenate([variable.values + w * variable.width for w in (-2, 2)] + [outline])
+        limit(reach.min() - 0.2 * variable.width, reach.max() + 0.2 * variable.width)
+    axes.locator_params(nbins=5)
+    axes.legend(handles=handles, loc="upper left", bbox_to_anchor=(-0.2, -0.22), ncols=2)
+
+
+def _marginals(axes: Axes, top: Axes, side: Axes, pair: PairEvidence, histogram: bool) -> None:
+    joint = pair.joint
+    if histogram:
+        counts = joint.histogram
+        top.stairs(counts.sum(axis=1), joint.x.edges, fill=True, color=_BLUES[-1])
+        side.stairs(
+            counts.sum(axis=0), joint.y.edges, fill=True, color=_BLUES[-1], orientation="horizontal"
+        )
+    else:
+        top.fill_between(joint.x.grid, joint.x.density, color=_BLUES[-1], lw=0)
+        side.fill_betweenx(joint.y.grid, joint.y.density, color=_BLUES[-1], lw=0)
+    top.set(xlim=axes.get_xlim(), ylim=(0, None))
+    side.set(ylim=axes.get_ylim(), xlim=(0, None))
+    top.set_axis_off()
+    side.set_axis_off()
