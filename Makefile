@@ -24,6 +24,12 @@ demo: $(READY)
 test: $(READY)
 	$(BIN)/pytest
 
+bench: $(READY)
+	$(BIN)/python benchmarks/speed.py $(DATA)
+
+calibration: $(READY)
+	$(BIN)/python benchmarks/calibration.py $(DATA)
+
 lint: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
