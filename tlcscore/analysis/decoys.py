@@ -9,27 +9,29 @@ import numpy as np
 from tlcscore.method.arrays import Bools, Floats
 
 
-def effects(evidence: Floats, reference: Bools) -> Floats:
+def effects(evidence: Floats, reference: Bools, moderation: float) -> Floats:
     """Standardise each set over its `reference` regulators, then each regulator over other sets.
 
     The first step makes sets comparable. The second discounts regulators that follow every set.
+    A variance over few sets is often small by chance, so `moderation` times the typical variance
+    of a reference regulator is added to it.
     """
-    scores = _standardised(evidence.astype(float), reference, axis=0)
-    others = scores.shape[1] - 1
-    mean = (scores.sum(axis=1, keepdims=True) - scores) / others
-    square = (np.square(scores).sum(axis=1, keepdims=True) - np.square(scores)) / others
-    return _scaled(scores - mean, square - mean**2)
+    count = reference.sum(axis=0).clip(min=1)
+    scores = evidence - evidence.sum(axis=0, dtype=float, where=reference) / count
+    scores /= _root(np.square(scores).sum(axis=0, where=reference) / count)
+
+    mean, square = (
+        (values.sum(axis=1, keepdims=True) - values) / (values.shape[1] - 1)
+        for values in (scores, np.square(scores))
+    )
+    variance = square - mean**2
+    typical = np.median(variance[reference]) if reference.any() else 0
+    effect: Floats = (scores - mean) / _root((variance + moderation * typical) / (1 + moderation))
+    return effect
 
 
-def _standardised(values: Floats, reference: Bools, axis: int) -> Floats:
-    count = np.maximum(reference.sum(axis=axis, keepdims=True), 1)
-    centred = values - values.sum(axis=axis, where=reference, keepdims=True) / count
-    return _scaled(centred, np.square(centred).sum(axis, where=reference, keepdims=True) / count)
-
-
-def _scaled(centred: Floats, variance: Floats) -> Floats:
-    scaled: Floats = centred / np.sqrt(np.maximum(variance, 1e-12))
-    return scaled
+def _root(variance: Floats) -> Floats:
+    return np.sqrt(variance.clip(min=1e-12))
 
 
 def rank_p_values(effect: Floats, inside: Bools, tfs: int) -> Floats:

@@ -19,40 +19,36 @@ class SetScorer:
     sets: "csr_array[np.float32]"  # Sets × the correlator's targets.
 
     def evidence(self, correlator: Correlator, block: slice) -> Floats:
-        """The mean of −ln `p_tlc`."""
-        _, evidence = self._pairs(correlator, block)
-        return self._sums(evidence) / self._sizes(correlator, block)
+        """The mean of −ln `p_tlc`. The pairs at the lag that has most of it count twice."""
+        by_lag = self._by_lag(correlator, block)
+        sums: Floats = by_lag.sum(axis=0) + by_lag.max(axis=0)
+        return sums / self._sizes(correlator, block)
 
     def delays(self, correlator: Correlator, block: slice) -> tuple[Ints, Floats]:
-        """The set's lag, and its mean ρ at that lag.
-
-        The lag is the index of the median θ, with each pair weighted by its evidence.
-        """
-        lags, evidence = self._pairs(correlator, block)
-        up_to = np.array(
-            [self._sums(evidence * (lags <= lag)) for lag in range(correlator.lag_count)]
-        )
+        """The index of the median θ, with pairs weighted by −ln `p_tlc`, and the mean ρ there."""
+        up_to = self._by_lag(correlator, block).cumsum(axis=0)
         median = np.argmax(up_to >= up_to[-1] / 2, axis=0)
-        rho = np.empty((correlator.lag_count, *lags.shape), np.float32)
+        rho = np.empty((correlator.lag_count, *correlator.shape(block)), np.float32)
         for tile in correlator.tiles(block):
             rho[..., tile.columns] = tile.rho
         rho *= _distinct(correlator, block)
-        sums = np.array([self._sums(at_lag) for at_lag in rho])
-        return median, np.take_along_axis(sums, median[None], 0)[0] / self._sizes(correlator, block)
+        sums = np.array([self.sets @ at_lag.T for at_lag in rho]).transpose(0, 2, 1)
+        means = np.take_along_axis(sums, median[None], 0)[0] / self._sizes(correlator, block)
+        return median, means.clip(-1, 1)
 
-    def _pairs(self, correlator: Correlator, block: slice) -> tuple[Ints, Floats]:
-        """The index of each pair's θ, and its −ln `p_tlc`."""
+    def _by_lag(self, correlator: Correlator, block: slice) -> Floats:
+        """The sum of −ln `p_tlc` over the pairs with each θ: lags × regulators × sets."""
         significance = self.significance
         entries, _ = significance.tails.best(correlator, block)
         evidence = (-np.log(significance.p_tlc)).take(significance.level.take(entries))
-        return entries // ENTRIES, evidence * _distinct(correlator, block)
+        evidence *= _distinct(correlator, block)
+        lags, evidence = (entries // ENTRIES).astype(np.uint8).T.copy(), evidence.T.copy()
+        sums = [self.sets @ (evidence * (lags == lag)) for lag in range(correlator.lag_count)]
+        return np.array(sums).transpose(0, 2, 1)
 
     def _sizes(self, correlator: Correlator, block: slice) -> Floats:
-        return np.maximum(self._sums(_distinct(correlator, block)), 1)
-
-    def _sums(self, values: Floats) -> Floats:
-        sums: Floats = (self.sets @ values.T).T
-        return sums
+        sizes: Floats = (self.sets @ _distinct(correlator, block).T).T
+        return sizes.clip(min=1)
 
 
 def _distinct(correlator: Correlator, block: slice) -> Floats:

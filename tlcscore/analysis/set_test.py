@@ -42,17 +42,21 @@ class SetTest:
     seed: int
 
     def run(self, tfs: Ints, members: list[Ints]) -> SetResults:
-        """Test every TF against every set."""
+        """Test every TF against every set.
+
+        The sets are each other's background. A few are joined by sets of co-expressed genes.
+        """
         count, regulators = len(members), np.concatenate([tfs, self.decoys])
-        sets = members
-        if count < ENOUGH_SETS:
+        sets, distinct = members, len({genes.tobytes() for genes in members})
+        if distinct < ENOUGH_SETS:
             sets = sets + neighbourhoods(self.courses, BACKGROUND_SETS, BACKGROUND_SIZE, self.seed)
         scorer, correlator = self._scorer(regulators, sets)
         with self.runner.holding(correlator) as workers:
             blocks = correlator.pairs.blocks()
             evidence = np.vstack(list(workers.map(scorer.evidence, blocks, "Scoring sets")))
         inside = membership(sets, regulators, len(self.courses.genes)).toarray().T > 0
-        effect = effects(evidence, ~inside & np.isin(regulators, self.decoys)[:, None])[:, :count]
+        reference = ~inside & np.isin(regulators, self.decoys)[:, None]
+        effect = effects(evidence, reference, min(1, ENOUGH_SETS / distinct))[:, :count]
         p_values = rank_p_values(effect, inside[:, :count], len(tfs))
 
         scorer, correlator = self._scorer(tfs, members)
