@@ -12,6 +12,7 @@ from tlcscore.version import __version__
 if TYPE_CHECKING:
     from tlcscore.api.direct import direct as direct
     from tlcscore.api.evaluate import evaluate as evaluate
+    from tlcscore.api.export import export as export
     from tlcscore.api.fit_null import fit_null as fit_null
     from tlcscore.api.lags import lags as lags
     from tlcscore.api.merge import merge as merge
@@ -31,6 +32,7 @@ _MODULES = {
     "NullModel": "method.model",
     "direct": "api.direct",
     "evaluate": "api.evaluate",
+    "export": "api.export",
     "fit_null": "api.fit_null",
     "lags": "api.lags",
     "load_null": "files.model",

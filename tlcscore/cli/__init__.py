@@ -13,6 +13,7 @@ from tlcscore.version import __version__
 COMMANDS = [
     "score",
     "direct",
+    "export",
     "evaluate",
     "regulons",
     "modules",

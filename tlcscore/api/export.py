@@ -1,0 +1,108 @@
+"""`export`: a table of results as the network that another tool reads."""
+
+import logging
+import os
+from collections.abc import Mapping
+from typing import Any, Unpack
+
+import numpy as np
+import pyarrow as pa
+
+from tlcscore.analysis.network import Network
+from tlcscore.api.frames import returns_frame
+from tlcscore.api.options import RowOptions, given, updated
+from tlcscore.errors import InputError, UsageError, counted
+from tlcscore.export_formats import ENDINGS, Format
+from tlcscore.files.atomic import Destination, atomic, check_outputs, is_stream
+from tlcscore.files.graphml import write_graphml
+from tlcscore.files.networks import edge_table, read_edges
+from tlcscore.files.reader import Source, source_name
+from tlcscore.files.result import Result
+from tlcscore.files.writer import write_table, write_text
+from tlcscore.method.arrays import Bools
+from tlcscore.settings import RowFilter, require, require_choice
+
+log = logging.getLogger("tlcscore")
+
+
+class ExportOptions(RowOptions, total=False):
+    min_probability: float | None
+
+
+@returns_frame
+def export(
+    table: Source, to: Format, output: Destination | None = None, **options: Unpack[ExportOptions]
+) -> Result:
+    """Turn a table of `score`, `direct` or `modules` into another tool's network.
+
+    `to` is "graphml" (Cytoscape), "pyscenic", "decoupler" or "beeline". With `output`, the file is
+    written too. `top`, `max_p`, `max_q` and `min_probability` choose the edges.
+
+    Returns the edges as a DataFrame with that tool's columns, strongest first.
+
+    >>> import pandas as pd, tlcscore
+    >>> table = pd.DataFrame({"tf": "A", "target": ["B", "C"], "rho": [0.6, -0.9]})
+    >>> tlcscore.export(table.assign(sigma=[-5, -9]), to="decoupler").round()
+      source target  weight
+    0      A      C    -9.0
+    1      A      B     5.0
+    """
+    values = given(options, ExportOptions)
+    top, least = updated(RowFilter(), values).top, values.get("min_probability", 0)
+    require(0 <= least <= 1, "min-probability", least, "from 0 to 1")
+    require_choice("to", to, Format)
+    if output is not None:
+        if not is_stream(output) and not os.fspath(output).lower().endswith(ENDINGS[to]):
+            raise UsageError(
+                f"{output}: --to {to} needs one of {', '.join(ENDINGS[to])} as ending."
+            )
+        check_outputs([output], [table])
+
+    name, whole = source_name(table), read_edges(table)
+    if whole.origin == "modules" and to != "graphml":
+        raise InputError(
+            f"{name} links TFs to clusters, and {to} needs pairs of genes. Use --to graphml, or "
+            "give a table of score or direct."
+        )
+    network = whole.strongest(_wanted(whole, name, values), top)
+    log.log(
+        logging.INFO if len(network) else logging.WARNING,
+        "Exported %s from %s.",
+        counted(len(network), "edge"),
+        counted(len(whole), "row"),
+    )
+    edges = edge_table(network, to)
+    if output is not None:
+        _write(edges, to, "cluster" if network.origin == "modules" else "gene", output)
+    return edges
+
+
+def _wanted(network: Network, name: str, options: Mapping[str, Any]) -> Bools:
+    """The rows within the limits. A limit on a column that the table lacks is refused."""
+    p_column = "p_value" if network.origin == "modules" else "p_matched"
+    wanted = np.ones(len(network), bool)
+    for option, column, within in (
+        ("max_p", p_column, np.less_equal),
+        ("max_q", "q_value", np.less_equal),
+        ("min_probability", "probability", np.greater_equal),
+    ):
+        if option not in options:
+            continue
+        if column not in network.numbers:
+            raise UsageError(
+                f"--{option.replace('_', '-')} needs the column {column}, which {name} lacks. "
+                "Choose the edges with --top."
+            )
+        wanted &= within(network.numbers[column], options[option])
+    return wanted
+
+
+def _write(edges: Result, to: Format, target_kind: str, output: Destination) -> None:
+    if to in ("pyscenic", "decoupler"):
+        write_table(edges, output)
+        return
+    with atomic(output) as file:
+        if to == "beeline":  # Its rankedEdges.csv has tabs.
+            write_text(edges, file, "\t")
+        else:
+            write_graphml(pa.Table.from_batches(edges.batches, edges.schema), target_kind, file)
