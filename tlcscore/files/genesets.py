@@ -1,69 +1,94 @@
 """Sets of genes: regulons as pairs, GMT or FIMO's matches, and clusters."""
 
+import logging
 import os
 import re
 import sys
-from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TypeAlias, cast
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from tlcscore.arrow import from_strings
-from tlcscore.errors import InputError, some
+from tlcscore.arrow import from_numpy, from_strings
+from tlcscore.errors import InputError, counted, some
 from tlcscore.files.lists import read_pairs
+from tlcscore.files.motifs import (
+    Factors,
+    best_column,
+    listed_factors,
+    named_factors,
+    whole_columns,
+)
 from tlcscore.files.reader import Source, is_frame, read_rows, read_table, source_name
 from tlcscore.files.table import MISSING, Table, shown
 
-SetSource: TypeAlias = "Source | Mapping[str, Iterable[str]] | Iterable[tuple[str, str]]"
-Columns = tuple[pa.ChunkedArray, pa.ChunkedArray]
-Members = list[tuple[str, str]]  # The name of a set, and one of its genes.
+log = logging.getLogger("tlcscore")
 
-_FIRST_WORD = re.compile(r"[^\s_.(/]*")
+SetSource: TypeAlias = "Source | Mapping[str, Iterable[str]] | Iterable[tuple[str, str]]"
+Columns = tuple[pa.ChunkedArray, pa.ChunkedArray]  # The name of a set, and one of its genes.
+
 _COORDINATES = re.compile(r"(::.*|\([-+.]\))$")  # What `bedtools getfasta -name -s` appends.
 
 
 def read_regulons(
     source: SetSource, known: Collection[str], motifs: Source | None = None
 ) -> Columns:
-    """Regulators and their candidate targets. `known` are the matrix's ids.
+    """Regulators and their candidate targets, with repeats. `known` are the matrix's ids.
 
     `motifs` is a table that gives the TFs of each motif, or of each set's name.
     """
-    genes, aliases = set(known), dict[str, str]()
+    genes, labels = set(known), None
     with _rereadable(source) as copy:
         found = _read(copy, genes)
-        if isinstance(found, list):
-            members = found
+        if isinstance(found, tuple):
+            names, targets = found
         elif found is not None and (sequence := found.find("sequence name")) is not None:
-            members, aliases = _fimo(found, sequence, genes)
+            (names, targets), labels = _fimo(found, sequence, genes)
         else:
-            columns = _omnipath(found, genes) or read_pairs(cast(Source, copy), genes)
-            members = list(zip(columns[0].to_pylist(), columns[1].to_pylist(), strict=True))
-    names = {name: aliases.get(name) or name for name, _ in members}
-    if motifs is None:
-        factors = {name: _factors(name if name in genes else names[name], genes) for name in names}
-    else:
-        factors = _looked_up(motifs, names, genes)
-    return _columns(source, [(tf, gene) for name, gene in members for tf in factors[name]])
+            names, targets = _omnipath(found, genes) or read_pairs(cast(Source, copy), genes)
+    is_fimo = labels is not None
+    labels = labels or {name: name for name in pc.unique(names).to_pylist()}
+    if motifs is not None:
+        return _renamed(names, listed_factors(motifs, labels, genes), targets)
+    factors = named_factors(labels, genes, any_case=is_fimo)
+    read = [name for name, tfs in factors.items() if name not in genes and tfs[0] in genes]
+    if read:
+        count, example = counted(len(read), "name"), f"{some(factors[read[0]])} in {read[0]!r}"
+        log.info("%s: found the TFs in %s, such as %s.", source_name(source), count, example)
+    elif is_fimo and genes.isdisjoint(factors):
+        raise InputError(
+            f"{source_name(source)}: no motif is named after a gene of the matrix. It has "
+            f"{some(labels.values())}; the matrix has {some(sorted(genes))}. Add --motifs, a table "
+            "with a motif and its TF on each line."
+        )
+    return _renamed(names, factors, targets)
 
 
 def read_clusters(source: SetSource, known: Collection[str]) -> Columns:
     """Clusters and their genes, from GMT or from a table with a gene and its cluster a row."""
+    genes = set(known)
     with _rereadable(source) as copy:
-        table = _read(copy, set(known))
+        table = _read(copy, genes)
     if table is None:
         return read_pairs(cast(Iterable[tuple[str, str]], source), known)[::-1]
-    if isinstance(table, list):
-        return _columns(source, table)
-    named = table.find("cluster", "module", "cluster id", "module color", "label")
-    columns = _whole_columns(table, "a gene and its cluster")
-    gene = _best_column(columns, set(known), other_than=named)
-    cluster = int(gene == 0) if named is None else named
-    start = 0 if table.top and named is None and table.header[gene] in known else 1
+    if isinstance(table, tuple):
+        return table
+    columns = whole_columns(table, "a gene and its cluster")
+    named = table.find("cluster", "module", "cluster id", "module color", "module colors", "label")
+    gene = best_column(columns, genes, other_than=named)
+    if named is None and len(columns) > 2:
+        raise InputError(
+            f"{table.name} has the columns {some(table.header)}. Name one of them cluster, or keep "
+            "only the genes and their clusters."
+        )
+    cluster = 1 - gene if named is None else named
+    start = 0 if table.top and named is None and table.header[gene] in genes else 1
     rows = zip(columns[cluster][start:], columns[gene][start:], strict=True)
     return _columns(source, [row for row in rows if row[0].lower() not in MISSING and row[1]])
 
@@ -80,12 +105,12 @@ def _rereadable(source: SetSource) -> Iterator[SetSource]:
         yield copy
 
 
-def _read(source: SetSource, genes: set[str]) -> Members | Table | None:
+def _read(source: SetSource, genes: set[str]) -> Columns | Table | None:
     """The members of a mapping or of GMT, any other file as a table, and None for Python pairs."""
     if isinstance(source, Mapping):
-        if any(isinstance(members, str) for members in source.values()):
+        if any(isinstance(v, str) or not isinstance(v, Iterable) for v in source.values()):
             raise InputError("Give each set as its name and a list of genes.")
-        return [(shown(name), shown(gene)) for name, members in source.items() for gene in members]
+        return _columns(source, [(shown(k), shown(gene)) for k, v in source.items() for gene in v])
     if not isinstance(source, str | os.PathLike):
         return read_table(cast(Source, source)) if is_frame(source) else None
     if not source_name(source).lower().endswith((".gmt", ".gmt.gz")):
@@ -98,7 +123,8 @@ def _read(source: SetSource, genes: set[str]) -> Members | Table | None:
             head = map(table.rows(0, 50).strings, range(len(table.header)))
             if not _is_gmt([*table.top, *zip(*head, strict=True)], genes):
                 return table
-    return [(row[0], gene) for row in read_rows(source) for gene in row[2:] if gene]
+    rows = read_rows(source)
+    return _columns(source, [(row[0], gene) for row in rows for gene in row[2:] if gene])
 
 
 def _is_gmt(rows: Sequence[Sequence[str]], genes: set[str]) -> bool:
@@ -106,16 +132,20 @@ def _is_gmt(rows: Sequence[Sequence[str]], genes: set[str]) -> bool:
     return sum(len(genes.intersection(row[2:])) for row in rows) > 3 * len(rows)
 
 
-def _fimo(table: Table, sequence: int, genes: set[str]) -> tuple[Members, dict[str, str]]:
+def _fimo(table: Table, sequence: int, genes: set[str]) -> tuple[Columns, dict[str, str]]:
     """FIMO's matches in promoters that are named after their genes, and each motif's other name."""
     motif, other = table.find("motif id", "pattern name"), table.find("motif alt id")
     if motif is None:
         raise InputError(f"{table.name} has no column motif_id. Give FIMO's table as it wrote it.")
-    cells = [table.text(column) for column in (motif, sequence, motif if other is None else other)]
-    distinct = pa.table(cells, list("abc")).group_by(list("abc"), use_threads=False).aggregate([])
-    ids, sequences, aliases = distinct.to_pydict().values()
-    targets = [name if name in genes else _COORDINATES.sub("", name) for name in sequences]
-    return list(zip(ids, targets, strict=True)), dict(zip(ids, aliases, strict=True))
+    if not len(table):
+        raise InputError(f"{table.name} holds no match. Check FIMO's --thresh and its sequences.")
+    ids, sequences = table.text(motif), table.text(sequence)
+    distinct = pc.unique(ids)
+    others = table.text(motif if other is None else other).take(pc.index_in(distinct, ids))
+    labels = {a: b or a for a, b in zip(distinct.to_pylist(), others.to_pylist(), strict=True)}
+    promoters = pc.unique(sequences).to_pylist()
+    bare = {name: [name if name in genes else _COORDINATES.sub("", name)] for name in promoters}
+    return _renamed(sequences, bare, ids)[::-1], labels
 
 
 def _omnipath(table: Table | None, genes: set[str]) -> Columns | None:
@@ -128,50 +158,19 @@ def _omnipath(table: Table | None, genes: set[str]) -> Columns | None:
     return table.text(source), table.text(target)
 
 
-def _factors(name: str, genes: set[str]) -> list[str]:
-    """The TFs in a name such as "FOS::JUN", "AHR_HUMAN.H11MO.0.B" or "SOX2_TARGET_GENES"."""
-    parts = [name] if name in genes else name.split("::")
-    starts = [word[0] for word in map(_FIRST_WORD.match, parts) if word]
-    return [s if p not in genes and s in genes else p for p, s in zip(parts, starts, strict=True)]
+def _renamed(names: pa.ChunkedArray, new: Factors, beside: pa.ChunkedArray) -> Columns:
+    """Two columns, with each row repeated for each new name of its first cell."""
+    ends = from_numpy(np.cumsum([0, *map(len, new.values())], dtype=np.int32))
+    lists = pa.ListArray.from_arrays(ends, from_strings(chain.from_iterable(new.values())))
+    rows = lists.take(pc.index_in(names, from_strings(new)).combine_chunks())
+    return pa.chunked_array([rows.flatten()]), beside.take(rows.value_parent_indices())
 
 
-def _looked_up(source: Source, names: dict[str, str], genes: set[str]) -> dict[str, list[str]]:
-    """The TFs of each motif, by either of its names. The columns are known by what they hold."""
-    table, wanted = read_table(source), {*names, *names.values()}
-    columns = _whole_columns(table, "a motif and its TF")
-    named = table.find("tf", "tf name", "transcription factor", "gene name")
-    if named is not None and genes.isdisjoint(columns[named][1:]):
-        named = None
-    motif = _best_column(columns, wanted, other_than=named)
-    factor = _best_column(columns, genes, other_than=motif) if named is None else named
-    listed = defaultdict[str, list[str]](list)
-    for name, tf in zip(columns[motif], columns[factor], strict=True):
-        listed[name] += _factors(tf, genes) if tf else []
-    if names and wanted.isdisjoint(listed):
-        raise InputError(
-            f"{table.name} names none of the motifs. It has {some(listed)}; the regulons have "
-            f"{some(names)}. Give a motif and its TF on each line."
-        )
-    return {name: listed[name] or listed[other] for name, other in names.items()}
-
-
-def _whole_columns(table: Table, content: str) -> list[list[str]]:
-    """The columns with their first row, which may be a header or not."""
-    if len(table.header) < 2:
-        raise InputError(f"{table.name} has one column. Give {content} on each line.")
-    return [[label, *table.strings(column)] for column, label in enumerate(table.header)]
-
-
-def _best_column(columns: list[list[str]], ids: set[str], other_than: int | None) -> int:
-    """The column that holds most of these ids."""
-    choices = [column for column in range(len(columns)) if column != other_than]
-    return max(choices, key=lambda column: len(ids.intersection(columns[column])))
-
-
-def _columns(source: object, members: Members) -> Columns:
+def _columns(source: object, members: list[tuple[str, str]]) -> Columns:
     if not members:
         raise InputError(
-            f"{source_name(source)} holds no set with a gene. Check the step that wrote it."
+            f"{source_name(source)} holds no set with a gene. Check the step that wrote it. In "
+            "GMT, a line has a name, a description and the genes, with tabs between them."
         )
     names, genes = (pa.chunked_array([from_strings(side)]) for side in zip(*members, strict=True))
     return names, genes
