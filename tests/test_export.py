@@ -49,12 +49,12 @@ def test_graphml_is_in_the_order_that_cytoscape_needs(cli, direct):
     direct.to_csv("direct.csv", index=False)
     text = cli("export", "direct.csv", "--to", "graphml").stdout
     assert "http://graphml.graphdrawing.org/xmlns" in "".join(text.splitlines()[:20])
-    assert (
-        text.rindex("<key ") < text.index("<node ") < text.rindex("<node ") < text.index("<edge ")
-    )
+    assert text.rindex("<key ") < text.index("<node ")
+    assert text.rindex("<node ") < text.index("<edge ")
 
 
 def test_beeline_ranks_by_absolute_weight_as_sigma_does(cli, scores):
+    scores = scores.assign(sigma=scores.sigma + 0.5)
     assert scores.sigma.max() > 0  # Where -σ would change its sign.
     scores.to_parquet("scores.parquet")
     cli("export", "scores.parquet", "--to", "beeline", "-o", "rankedEdges.csv")
@@ -160,8 +160,8 @@ def test_other_tables_and_options_are_refused(cli, direct):
         tlcscore.export(direct, "sif")
     direct.to_csv("direct.csv", index=False)
     for arguments, message in [
-        (["--to", "graphml", "-o", "out.csv"], ".graphml, .xml"),
-        (["--to", "pyscenic", "-o", "out.parquet"], ".csv, .tsv"),
+        (["--to", "graphml", "-o", "out.csv"], ".graphml or .xml"),
+        (["--to", "pyscenic", "-o", "out.parquet"], ".csv or .tsv"),
         (["--to", "beeline", "-o", "direct.csv"], "is also an input"),
         (["--to", "beeline", "--max-q", 0.1], "needs the column q_value"),
         (["--to", "beeline", "--min-probability", 2], "from 0 to 1"),

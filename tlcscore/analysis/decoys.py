@@ -31,7 +31,8 @@ def effects(evidence: Floats, reference: Bools, moderation: float) -> Floats:
 
 
 def _root(variance: Floats) -> Floats:
-    return np.sqrt(variance.clip(min=1e-12))
+    root: Floats = np.sqrt(variance.clip(min=1e-12))
+    return root
 
 
 def rank_p_values(effect: Floats, inside: Bools, tfs: int) -> Floats:

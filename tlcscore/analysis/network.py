@@ -32,11 +32,14 @@ class Network:
 
         For a strong pair ln(1 + exp(−σ)) is −σ. It stays positive where σ is above 0.
         """
-        if self.origin == "direct":
-            return self.numbers["probability"]
-        if self.origin == "modules":
-            return np.abs(np.log(self.numbers["p_value"].clip(min=np.finfo(float).tiny)))
-        strength: Floats = np.logaddexp(0, -self.numbers["sigma"].astype(float))
+        strength: Floats
+        match self.origin:
+            case "score":
+                strength = np.logaddexp(0, -self.numbers["sigma"].astype(float))
+            case "direct":
+                strength = self.numbers["probability"]
+            case "modules":
+                strength = np.abs(np.log(self.numbers["p_value"].clip(min=np.finfo(float).tiny)))
         return strength
 
     @cached_property

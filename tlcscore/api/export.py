@@ -53,9 +53,7 @@ def export(
     require_choice("to", to, Format)
     if output is not None:
         if not is_stream(output) and not os.fspath(output).lower().endswith(ENDINGS[to]):
-            raise UsageError(
-                f"{output}: --to {to} needs one of {', '.join(ENDINGS[to])} as ending."
-            )
+            raise UsageError(f"{output}: for {to}, end the name in {' or '.join(ENDINGS[to])}.")
         check_outputs([output], [table])
 
     name, whole = source_name(table), read_edges(table)
