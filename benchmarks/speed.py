@@ -16,7 +16,7 @@ from threadpoolctl import threadpool_limits
 TFS, GENES, SAMPLES, LAGS = 1600, 20_000, 60, 9
 SCORE = "tlcscore score --threads 2"
 LEAP = """Rscript -e 'x <- as.matrix(read.csv("yeast.csv", row.names = 1))
-    y <- LEAP::MAC_lags(x, max_lag_prop = 1/3, file_name = FALSE)'"""
+    y <- LEAP::MAC_lags(x, max_lag_prop = 1/3)'"""
 
 
 def row(work, measured, ratio, target, holds):
