@@ -1,5 +1,6 @@
 """The set test: does a TF lead a set of genes more than genes that are no TFs do?"""
 
+import logging
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -9,6 +10,7 @@ from tlcscore.analysis.clusters import neighbourhoods
 from tlcscore.analysis.decoys import effects, rank_p_values
 from tlcscore.analysis.set_scores import SetScorer
 from tlcscore.analysis.sets import by_id, membership
+from tlcscore.errors import counted
 from tlcscore.method.arrays import Floats, Ints
 from tlcscore.method.pairs import Grid, Pairs
 from tlcscore.method.runner import Runner
@@ -16,6 +18,9 @@ from tlcscore.method.significance import Significance
 from tlcscore.method.tiles import Correlator
 from tlcscore.method.timecourse import TimeCourses
 
+log = logging.getLogger("tlcscore")
+
+MIN_DECOYS = 20  # With fewer, no P is below 0.05.
 ENOUGH_SETS = 20  # To show how a regulator follows sets in general.
 BACKGROUND_SETS, BACKGROUND_SIZE = 100, 30
 
@@ -56,6 +61,11 @@ class SetTest:
             evidence = np.vstack(list(workers.map(scorer.evidence, blocks, "Scoring sets")))
         inside = membership(sets, regulators, len(self.courses.genes)).toarray().T > 0
         reference = ~inside & np.isin(regulators, self.decoys)[:, None]
+        if crowded := int((reference[:, :count].sum(axis=0) < MIN_DECOYS).sum()):
+            log.warning(
+                "Nearly every decoy is inside %s, where P cannot be small. Give smaller sets.",
+                counted(crowded, "set"),
+            )
         effect = effects(evidence, reference, min(1, ENOUGH_SETS / distinct))[:, :count]
         p_values = rank_p_values(effect, inside[:, :count], len(tfs))
 

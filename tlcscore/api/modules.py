@@ -11,7 +11,7 @@ from tlcscore.api.frames import returns_frame
 from tlcscore.api.options import given
 from tlcscore.api.sets import SetOptions, SetStudy
 from tlcscore.arrow import from_numpy, from_strings
-from tlcscore.errors import UsageError
+from tlcscore.errors import InputError, UsageError, some
 from tlcscore.files.atomic import Destination, check_outputs
 from tlcscore.files.genesets import SetSource
 from tlcscore.files.reader import Source, source_name
@@ -53,8 +53,12 @@ def modules(
     regulators, regulons = np.empty(0, int), None
     if "regulons" in values:
         regulators, regulons = study.regulons(values["regulons"])
-        study.large(regulons, source_name(values["regulons"]), "regulon", least=1)
     tfs = regulators if study.tfs is None else by_id(ids, study.tfs)
+    if regulons is not None and not np.isin(tfs, regulators).any():
+        raise InputError(
+            f"{source_name(values['regulons'])} has no targets for any of the TFs. It has "
+            f"{some(regulons.names)}; --tfs has {some(ids[tfs])}. Leave out --tfs or --regulons."
+        )
     if "clusters" in values:
         name, every = source_name(values["clusters"]), study.clusters(values["clusters"])
     else:

@@ -46,6 +46,6 @@ def regulons(
         "theta": found.theta.diagonal(),
         "rho": found.rho.diagonal(),
         "effect": effect.astype(np.float32),
-        "p_value": found.p_value.diagonal(),
+        "p_value": found.p_value.diagonal().astype(np.float32),
     }
     return study.ranked(columns, effect, "regulon")

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pyarrow.compute as pc
 
-from tlcscore.analysis.set_test import SetTest
+from tlcscore.analysis.set_test import MIN_DECOYS, SetTest
 from tlcscore.analysis.sets import GeneSets, by_id, grouped
 from tlcscore.api.options import RowOptions, ScoringOptions, updated
 from tlcscore.api.study import Study
@@ -25,8 +25,6 @@ from tlcscore.set_settings import SetSettings
 from tlcscore.settings import RowFilter
 
 log = logging.getLogger("tlcscore")
-
-MIN_DECOYS = 20  # With fewer, no P is below 0.05.
 
 
 class SetOptions(ScoringOptions, RowOptions, total=False):
@@ -58,6 +56,12 @@ class SetStudy(Study):
         second = matcher.rows(targets, name, "target")
         tfs = by_id(ids, first[first >= 0])
         usable = (first >= 0) & (second >= 0) & (first != second)
+        if not usable.any():
+            raise InputError(
+                f"{name}: no row names two different genes of the matrix. The first has "
+                f"{some([regulators[0].as_py(), targets[0].as_py()])}; the matrix has {some(ids)}. "
+                "Use the same kind of id in both."
+            )
         place = np.zeros(len(ids), int)
         place[tfs] = np.arange(len(tfs))
         return tfs, grouped(ids[tfs].tolist(), place[first[usable]], second[usable])
@@ -70,9 +74,9 @@ class SetStudy(Study):
         numbers = to_numpy(pc.index_in(labels, from_strings(names)), np.int32)
         return grouped(names, numbers[rows >= 0], rows[rows >= 0])
 
-    def large(self, sets: GeneSets, name: str, noun: str, least: int | None = None) -> GeneSets:
+    def large(self, sets: GeneSets, name: str, noun: str) -> GeneSets:
         """The sets that have enough genes to be tested."""
-        least, ids = least or self.set_settings.min_size, self.courses.genes
+        least, ids = self.set_settings.min_size, self.courses.genes
         kept = sets.at_least(least)
         if not kept:
             best = int(sets.sizes.argmax())
