@@ -26,6 +26,9 @@ demo: $(READY)
 regulons: $(READY)
 	$(BIN)/python benchmarks/regulons.py $(DATA)
 
+figure: $(READY)
+	$(BIN)/tlcscore plot $(SAMPLE) --pair TF08 G025 --value-unit log2 --dpi 120 -o docs/pair.png
+
 test: $(READY)
 	$(BIN)/pytest
 

@@ -1,11 +1,12 @@
 """Whether P holds: score non-TF regulators against a null that was fitted without them."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from tlcscore.analysis.p_rates import MIN_REGULATORS, PValues, count_p_values
+from tlcscore.errors import InputError
 from tlcscore.method.arrays import Ints
 from tlcscore.method.null import Null, fit
 from tlcscore.method.nullset import MIN_NULL_PAIRS, NullSet, drawn_null_set
@@ -18,7 +19,7 @@ from tlcscore.settings import Prior
 
 VARIABLE_SHARE = 0.15
 FOLDS = 3
-MIN_SPARE = 300  # With fewer, each of H's own regulators is left out in turn.
+MIN_SPARE = 300  # With fewer, and fewer than H has, H's own regulators are left out in turn.
 MOST_HELD_OUT = 500
 
 
@@ -29,11 +30,13 @@ class Calibration:
     everything: PValues
     variable: PValues | None  # Both genes among those that vary most; None if there are too few.
     refitted: bool  # Whether those nulls were fitted for this check, on parts of H.
+    listed: bool  # Whether H is the user's own, and so need not resemble the genes left out.
 
 
 def is_listed(null: Null) -> bool:
-    """Whether H is a list of pairs, and not its regulators against all genes."""
-    return null.size != len(null.regulators) * (len(null.strata) - 1)
+    """Whether H is a list of pairs, and not a draw of regulators against all genes."""
+    in_order = (np.diff(null.regulators) > 0).all()  # A draw is shuffled.
+    return bool(in_order) or null.size != len(null.regulators) * (len(null.strata) - 1)
 
 
 def calibrate(
@@ -42,12 +45,10 @@ def calibrate(
     """Check the null, or give None where too few regulators can be left out of it."""
     by_id = np.argsort(courses.genes, kind="stable")
     spare = _spare_regulators(courses, null, tfs, by_id)
-    refit = not is_listed(null) and len(spare) < MIN_SPARE
-    if refit:
-        size = len(null.regulators)
-        if size < MIN_REGULATORS or size * (FOLDS - 1) // FOLDS * (len(by_id) - 1) < MIN_NULL_PAIRS:
-            return None
-    elif len(spare) < MIN_REGULATORS:
+    size = len(null.regulators)
+    can_refit = size * (FOLDS - 1) // FOLDS * (len(by_id) - 1) >= MIN_NULL_PAIRS
+    refit = can_refit and not is_listed(null) and len(spare) < min(size, MIN_SPARE)
+    if (size if refit else len(spare)) < MIN_REGULATORS:
         return None
 
     spread = courses.values.std(axis=1).astype(np.float32)
@@ -55,7 +56,10 @@ def calibrate(
     everything: list[PValues] = []
     variable: list[PValues] = []
     for fitted, held in _folds(courses, null, by_id, runner) if refit else [(null, spare)]:
-        significance = Significance.of(fitted, prior)
+        try:
+            significance = Significance.of(fitted, prior)
+        except InputError:  # The paper's R can fail on a part of H, though not on the whole.
+            significance = Significance.of(fitted, replace(prior, lag_marginal="mixture"))
         for parts, pairs in (
             (everything, Grid(held[:MOST_HELD_OUT], by_id)),
             (variable, Grid(held[varies[held]][:MOST_HELD_OUT], by_id[varies[by_id]])),
@@ -66,7 +70,10 @@ def calibrate(
                 parts.append(count_p_values(correlator, significance, runner)[0])
     enough = sum(part.p_tlc.regulators for part in variable) >= MIN_REGULATORS
     return Calibration(
-        PValues.pooled(everything), PValues.pooled(variable) if enough else None, refit
+        PValues.pooled(everything),
+        PValues.pooled(variable) if enough else None,
+        refit,
+        is_listed(null),
     )
 
 
@@ -76,8 +83,10 @@ def _spare_regulators(courses: TimeCourses, null: Null, tfs: Ints | None, by_id:
     if known is None:
         return by_id[:0]
     spare = by_id[~np.isin(by_id, np.concatenate([known, null.regulators]))]
-    if len(spare) >= MIN_SPARE and not is_listed(null):
+    if len(spare) >= MIN_REGULATORS and not is_listed(null):
         # A saved null may come from another TF list, whose TFs must not pass for non-TFs.
+        if np.isin(null.regulators, known).any():
+            return by_id[:0]
         again = drawn_null_set(courses, known, null.settings).pairs.regulators
         if not np.array_equal(again, null.regulators):
             return by_id[:0]

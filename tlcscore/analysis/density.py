@@ -58,10 +58,8 @@ class Variable:
 
     @cached_property
     def edges(self) -> Floats:
-        """Of a histogram's bins, which are about as wide as the kernel at half its height."""
-        bins = max(1, round(np.ptp(self.values) / (2 * self.width)))
-        span = self.values if self.unit.any() else self.values[:1]
-        return np.histogram_bin_edges(self.values, bins, (span.min(), span.max()))
+        """Of a histogram's bins, which are about one bandwidth wide."""
+        return np.histogram_bin_edges(self.values, max(1, round(np.ptp(self.values) / self.width)))
 
 
 @dataclass(frozen=True, eq=False)

@@ -41,6 +41,7 @@ class Diagnosis:
     courses: TimeCourses
     null: Null
     prior: Prior
+    tfs_in_null: int  # Tested regulators that are also first genes of H.
     points: Ints  # At each lag.
     resolved: Bools
     squares: Floats
@@ -93,6 +94,7 @@ def diagnose(
         courses=courses,
         null=null,
         prior=prior,
+        tfs_in_null=int(np.isin(correlator.pairs.regulators, null.regulators).sum()),
         points=np.array([len(window) for window in windows_of(design, lags)]),
         resolved=resolved_lags(design, lags),
         squares=squares,

@@ -18,6 +18,7 @@ TOLERANCE = 1.5  # The factor by which a false-positive rate may miss the nomina
 MIN_EXCESS = 1.2  # Of TF pairs over chance, to count as a signal.
 MAX_ENRICHMENT = 2.0  # Of a lag among the strongest null pairs.
 MIN_ENRICHED_PAIRS = 30
+MIN_TOP = 5  # Pairs, to say anything of their lags.
 FEW_POINTS = 15
 HIGH_THRESHOLD = 0.95
 
@@ -36,8 +37,9 @@ class Finding:
 def judge(diagnosis: Diagnosis) -> list[Finding]:
     """Whether P holds, whether there is a signal, what θ means, and whether the data suffice."""
     calibration, signal = _calibration(diagnosis), _signal(diagnosis)
-    if calibration.status == "problem" and signal.status == "good":
-        advice = "That count rests on P-values that do not hold. Mend the null first."
+    unproven = calibration.status == "problem" or diagnosis.calibration is None
+    if unproven and signal.status == "good":
+        advice = "That count rests on P-values that were not shown to hold. See to the null first."
         signal = replace(signal, status="caution", advice=advice)
     return [calibration, signal, _delay(diagnosis), _size(diagnosis)]
 
@@ -123,11 +125,14 @@ def _signal(found: Diagnosis) -> Finding:
             "Read the top pairs as co-expressed genes, of which neither need be a regulator.",
         )
     evidence = (
-        f"Of {counted(tested.pairs, 'tested pair')} from {counted(tested.regulators, 'TF')}, "
+        f"Of {counted(tested.pairs, 'tested pair')} from "
+        f"{counted(tested.regulators, 'regulator')}, "
         f"{_rate(tested)} have p_matched < {NOMINAL}, where chance gives {NOMINAL:.0%}. "
         f"{f'{found.discoveries:,}' if found.discoveries else 'None'} "
         f"{'have' if found.discoveries > 1 else 'has'} q < {MAX_Q}."
     )
+    if tested.regulators == len(found.courses.genes):
+        evidence += " Every gene was tested as a regulator, which dilutes q: give --tfs."
     if found.discoveries:
         return Finding(
             "pairs",
@@ -145,9 +150,9 @@ def _signal(found: Diagnosis) -> Finding:
         "pairs",
         "caution",
         answer,
-        evidence + " That is usual for single pairs.",
-        "Treat the top pairs as candidates. Test each TF against its known or motif-bearing "
-        "targets as a set, with tlcscore regulons or modules.",
+        evidence,
+        "That is usual. Follow up a top pair only if other evidence supports it. Test each TF "
+        "against its known or predicted targets as a set, with tlcscore regulons or modules.",
     )
 
 
@@ -183,11 +188,14 @@ def _delay(found: Diagnosis) -> Finding:
     else:
         status, answer = "problem", "The sampling is too coarse to measure these delays."
         advice = (
-            "Do not quote theta as a delay. The P-values do not depend on that. To measure "
+            "Do not quote theta as a delay, though P is not harmed. To measure "
             f"delays of this size, sample every {step:g} min."
         )
-    if len(found.top) >= 5 and np.mean([p.scores["theta"] == lags[-1] for p in found.top]) >= 0.5:
-        advice += " Half or more of the top pairs peak at the longest lag: try longer --lags."
+    thetas = np.array([pair.scores["theta"] for pair in found.top])
+    if len(thetas) >= MIN_TOP and np.mean(thetas == lags[-1]) > 0.5:
+        advice += " Most top pairs peak at the longest lag: try longer --lags."
+    if len(thetas) >= MIN_TOP and np.mean(thetas == 0) > 0.5:
+        advice += " Most top pairs peak at lag 0, which does not say which gene leads."
     return Finding("design", status, answer, evidence, advice)
 
 

@@ -1,9 +1,9 @@
 """`plot`: the figure of one pair."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from difflib import get_close_matches
+from difflib import SequenceMatcher
 from typing import TYPE_CHECKING, Literal, Unpack
 
 from tlcscore.analysis.pair_evidence import PairEvidence
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 log = logging.getLogger("tlcscore")
 
 Density = Literal["kde", "histogram"]
+_MIN_LIKENESS = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +39,8 @@ def plot(
     pair: Sequence[str],
     output: Destination | None = None,
     density: Density = "kde",
+    value_unit: str | None = None,
+    dpi: int = 300,
     **options: Unpack[ScoringOptions],
 ) -> PairPlot:
     """Draw the evidence for one regulator and one target.
@@ -56,6 +59,7 @@ def plot(
     distinct = not isinstance(pair, str) and len(pair) == len(set(pair)) == 2
     require(distinct, "pair", pair, "two different ids, a regulator and its target")
     require_choice("density", density, Density)
+    require(50 <= dpi <= 1200, "dpi", dpi, "from 50 to 1200")
     study = Study(expression, samples, given(options, ScoringOptions))
     file = Drawn.of(output, ["svg", "png", "pdf"], study)
     rows = [_row_of(str(gene), study) for gene in pair]
@@ -66,13 +70,16 @@ def plot(
     study.write_skipped()
 
     # matplotlib takes half a second to load, which a refusal should not wait for.
-    from tlcscore.plots.pair import draw_pair, summary
+    from tlcscore.plots.pair import draw_pair, interval, summary
     from tlcscore.plots.style import expression_unit, render
 
-    figure = draw_pair(evidence, expression_unit(study.preparation), density == "histogram")
+    unit = expression_unit(study.preparation, value_unit)
+    figure = draw_pair(evidence, unit, density == "histogram")
     if file:
-        file.write(render(figure, file.kind))
+        file.write(render(figure, file.kind, dpi))
     log.info("%s to %s: %s.", *pair, summary(evidence))
+    for found in evidence.bootstraps:
+        log.info("Bootstrap of theta over %s.", interval(found, evidence))
     return PairPlot(figure, evidence)
 
 
@@ -84,8 +91,7 @@ def _row_of(gene: str, study: Study) -> int:
         raise InputError(
             f"--pair: {some([gene])} was skipped as {skipped[gene]}. Choose another gene."
         )
-    folded = {known.casefold(): known for known in sorted(study.matcher.known)}
-    nearest = [folded[key] for key in get_close_matches(gene.casefold(), folded, 4, 0.5)]
+    nearest = _nearest(gene, study.matcher.known)
     raise InputError(
         f"--pair: {some([gene])} is not a gene of {source_name(study.expression)}. "
         + (
@@ -94,3 +100,13 @@ def _row_of(gene: str, study: Study) -> int:
             else f"No id is like it: use one such as {some(genes[:3])}."
         )
     )
+
+
+def _nearest(gene: str, known: Iterable[str]) -> list[str]:
+    """The ids most like it, whatever their case. Unlike `get_close_matches`, ties ascend."""
+    matcher, ranked = SequenceMatcher(b=gene.casefold()), []
+    for other in known:
+        matcher.set_seq1(other.casefold())
+        if matcher.quick_ratio() >= _MIN_LIKENESS and (ratio := matcher.ratio()) >= _MIN_LIKENESS:
+            ranked.append((-ratio, other))
+    return [other for _, other in sorted(ranked)[:4]]

@@ -26,6 +26,13 @@ from tlcscore.cli.handler import Command, OutputPath
     default="kde",
     help="How to show the joint distribution.",
 )
+@options.option(
+    "--value-unit",
+    metavar="TEXT",
+    show_default="that of --transform",
+    help="The unit of expression, for the axes.",
+)
+@options.option("--dpi", type=int, default=300, help="Dots an inch, for a .png.")
 @options.scoring
 @options.running
 def command(**given: Any) -> None:

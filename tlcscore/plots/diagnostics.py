@@ -29,13 +29,17 @@ from tlcscore.plots.style import (
 MAX_DRAWN_PAIRS = 10
 _MAX_DESIGN_SERIES = 40
 _MAX_DENSITIES = 9
+_MAX_MARKERS = 200
 
 
 def _two_panels(
-    height: float = 1.9, left: float = 0.6, gap: float = 0.75
+    height: float = 1.9, left: float = 0.6, gap: float = 0.75, legend_rows: int = 1
 ) -> tuple[Figure, Axes, Axes]:
     """Side by side, with room for a legend above each."""
-    figure, width = Figure((WIDTH, height + 1)), (WIDTH - left - gap - 0.15) / 2
+    figure, width = (
+        Figure((WIDTH, height + 0.65 + 0.13 * legend_rows)),
+        (WIDTH - left - gap - 0.15) / 2,
+    )
     first, second = (place(figure, x, 0.45, width, height) for x in (left, left + width + gap))
     return figure, first, second
 
@@ -44,10 +48,10 @@ def design(found: Diagnosis) -> Figure:
     """When each series was sampled, and the points that each lag leaves."""
     plan = found.courses.design
     names = [short(name, 20) for name in plan.names[:_MAX_DESIGN_SERIES]]
-    margin = 0.4 + 0.06 * max(map(len, names))
+    margin = 0.4 + 0.07 * max(map(len, names))
     figure, sampling, points = _two_panels(max(1.5, 0.14 * len(names)), margin)
     shown = plan.series < len(names)
-    for count, marker, colour in (1, "|", "black"), (2, "o", BLUE), (3, "^", RED):
+    for count, marker, colour in (1, "x", "black"), (2, "o", BLUE), (3, "^", RED):
         if (chosen := shown & (np.minimum(plan.replicates, 3) == count)).any():
             label = ("1 sample", "2 replicates", "3 or more")[count - 1]
             at = plan.times[chosen], plan.series[chosen]
@@ -76,7 +80,7 @@ def design(found: Diagnosis) -> Figure:
 
 def null_densities(found: Diagnosis) -> Figure:
     """The density of ρ² at each lag, and the size that a pair needs there."""
-    figure, density, needed = _two_panels()
+    figure, density, needed = _two_panels(legend_rows=3)
     symbol, count = SYMBOLS[found.null.settings.statistic], len(found.lags)
     colours = colormaps["viridis"](np.linspace(0, 0.92, count))
     named = np.linspace(0, count - 1, min(count, _MAX_DENSITIES)).round()
@@ -131,18 +135,19 @@ def prior(found: Diagnosis) -> Figure:
 
 def independence(found: Diagnosis) -> Figure:
     """The joint distribution of ψ and ω, and its ratio to that under independence."""
-    figure, joint, ratio = _two_panels(gap=1.0)
+    figure, joint, ratio = _two_panels(gap=1.0, legend_rows=3)
     tables, count = found.independence, len(found.lags)
-    columns = np.arange(count + 1) - 0.5
+    extent = (-0.5, count - 0.5, 0, 1)
 
     def draw(axes: Axes, table: Floats, colours: str, norm: Normalize, label: str) -> Axes:
-        rows = np.linspace(0, 1, len(table) + 1)
-        mesh = axes.pcolormesh(columns, rows, table, cmap=colours, norm=norm, rasterized=True)
+        cells = axes.imshow(
+            table, colours, norm, aspect="auto", interpolation="none", origin="lower", extent=extent
+        )
         ticks = np.arange(0, count, -(-count // 9))
         axes.set_xticks(ticks, [f"{lag:g}" for lag in found.lags[ticks]])
         axes.set_xlabel("Best lag ψ (min)")
         bar = axes.inset_axes((0, 1.04, 1, 0.04))
-        figure.colorbar(mesh, bar, location="top").set_label(label, size=7)
+        figure.colorbar(cells, bar, location="top").set_label(label, size=7)
         return bar
 
     shares = 100 * tables.shares
@@ -164,7 +169,7 @@ def independence(found: Diagnosis) -> Figure:
 
 def calibration(check: Calibration) -> Figure:
     """QQ plots of both P-values, for regulators that the null has not seen."""
-    figure, *panels = _two_panels(2.3)
+    figure, *panels = _two_panels(2.3, legend_rows=2)
     for axes, kind in zip(panels, ("p_tlc", "p_matched"), strict=True):
         _quantiles(axes, getattr(check.everything, kind), BLUE, "-", "all genes")
         if check.variable:
@@ -198,18 +203,19 @@ def top_pairs(found: Diagnosis) -> Figure:
         axes = place(figure, 0.6, bottom, WIDTH - 0.75, height)
         timeline.shade(axes)
         for values, (role, colour, marker, dashes) in zip(pair.profiles, ROLES, strict=True):
-            axes.plot(*timeline.line(values), marker + dashes, color=colour, ms=2, lw=1, label=role)
+            style = dashes if len(values) > _MAX_MARKERS else marker + dashes
+            axes.plot(*timeline.line(values), style, color=colour, ms=2, lw=1, label=role)
         reach = max(2.2, 1.1 * float(np.abs(pair.profiles).max()))
         axes.set(ylim=(-reach, reach), yticks=[-int(reach), int(reach)], xticks=[])
         scores = pair.scores
         title = (
             f"{index + 1}. {short(scores['tf'])} → {short(scores['target'])}:  "
-            f"θ = {scores['theta']:g} min, ρ = {scores['rho']:.2f}"
+            f"θ = {scores['theta']:g} min, ρ = {scores['rho']:.3f}"
         )
         axes.text(0, 1.04, title, transform=axes.transAxes, size=7.5, weight="bold")
         if index == 0:
             timeline.name_series(axes, 1.26)
-            figure.legend(loc="upper right", ncols=2, borderaxespad=0.2)
+            figure.legend(loc="upper right", ncols=2, borderaxespad=0.5)
     timeline.mark_times(axes)
     label = (
         "Expression (standard deviations from the mean)" if len(pairs) > 2 else "Expression (SD)"

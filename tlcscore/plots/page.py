@@ -1,7 +1,7 @@
 """The report as one HTML file, which needs no other file and no network."""
 
 from base64 import b64encode
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -10,6 +10,7 @@ from tlcscore.analysis.calibration import FOLDS
 from tlcscore.analysis.diagnosis import Diagnosis
 from tlcscore.analysis.verdict import Finding
 from tlcscore.errors import counted
+from tlcscore.method.timecourse import Design
 from tlcscore.plots import diagnostics
 from tlcscore.plots.style import MEASURE_NAMES, SYMBOLS, render, styled
 
@@ -46,6 +47,7 @@ def page(
         found=found,
         findings=findings,
         figures={name: b64encode(render(f, "svg")).decode() for name, f in figures.items()},
+        schedules=_schedules(found.courses.design),
         skipped=Counter(found.courses.skipped.values()),
         symbol=SYMBOLS[statistic],
         measure=MEASURE_NAMES[statistic],
@@ -54,3 +56,15 @@ def page(
         settings=settings,
         versions=versions,
     )
+
+
+def _schedules(design: Design) -> dict[tuple[str, str], list[str]]:
+    """The names of the series that share each list of times and of replicates."""
+    names = defaultdict(list)
+    for name, span in zip(design.names, design.spans, strict=True):
+        counts = design.replicates[span].tolist()
+        times = ", ".join(f"{time:g}" for time in design.times[span])
+        names[times, ", ".join(map(str, counts if len(set(counts)) > 1 else counts[:1]))].append(
+            name
+        )
+    return names

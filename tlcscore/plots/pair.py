@@ -9,6 +9,7 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
 from tlcscore.analysis.density import Joint
+from tlcscore.analysis.lag_bootstrap import LagBootstrap
 from tlcscore.analysis.pair_evidence import PairEvidence
 from tlcscore.plots.courses import ROLES, Timeline
 from tlcscore.plots.style import (
@@ -46,7 +47,7 @@ def draw_pair(pair: PairEvidence, unit: str, histogram: bool) -> Figure:
         _courses([panel(0.75, bottom, 6.35, 0.78) for bottom in (5.3, 4.45)], pair, unit)
         heading(0.1, 3.85, "b  Dependence by lag")
         _by_lag(panel(0.75, 2.05, 2.55, 1.4), pair)
-        heading(0.1, 1.5, "c  Bootstrap of the best lag θ")
+        heading(0.1, 1.5, "c  The best lag θ, by bootstrap")
         _bootstrap(panel(0.75, 0.45, 2.55, 0.7), pair)
         heading(3.6, 3.85, "d  The target against the regulator, at θ")
         axes = panel(4.2, 1.0, 2.5, 2.2)
@@ -69,10 +70,17 @@ def summary(pair: PairEvidence) -> str:
     statistic = pair.settings.statistic
     name = MEASURE_NAMES["pearson" if statistic == "mi" else statistic]
     return (
-        f"θ = {pair.theta:g} min, {name} = {pair.rho:.2f}, p_matched = {pair.p_matched:.2g}, "
+        f"θ = {pair.theta:g} min, {name} = {pair.rho:.3f}, p_matched = {pair.p_matched:.2g}, "
         f"p_tlc = {pair.p_tlc:.2g}{' by mutual information' if statistic == 'mi' else ''}"
-        f"{'' if pair.excludes_tfs else ' (only ranks: no TF list)'}"
+        f"{'' if pair.excludes_tfs else ' (ranks: no TF list)'}"
     )
+
+
+def interval(found: LagBootstrap, pair: PairEvidence) -> str:
+    """A bootstrap's interval in words. The longest lag also stands for any beyond it."""
+    start = f"{found.low:g} to " if found.low < found.high else ""
+    beyond = " or more" if found.high == pair.settings.lags[-1] else ""
+    return f"{found.unit}: 95% interval {start}{found.high:g} min{beyond}"
 
 
 def _courses(rows: list[Axes], pair: PairEvidence, unit: str) -> None:
@@ -130,7 +138,7 @@ def _bootstrap(axes: Axes, pair: PairEvidence) -> None:
     for index, (found, colour) in enumerate(zip(pair.bootstraps, (BLUE, ORANGE), strict=False)):
         seen = found.shares > 0
         at = np.array(pair.settings.lags)[seen] + (index - (count - 1) / 2) * width
-        label = f"{found.unit} redrawn: 95% in {found.low:g} to {found.high:g} min"
+        label = interval(found, pair)
         axes.bar(at, 100 * found.shares[seen], width, color=colour, label=label)
     axes.set(xlim=_lag_limits(pair), ylim=(0, 100), xlabel="θ (min)", ylabel="Draws (%)")
     legend_above(axes, 1)
@@ -154,7 +162,9 @@ def _joint(axes: Axes, joint: Joint, histogram: bool) -> None:
         *axes.plot(*ellipse, "--", color="0.15", lw=0.8, label="fitted normal: 95%"),
     ]
     for variable, outline, limit in (x, ellipse[0], axes.set_xlim), (y, ellipse[1], axes.set_ylim):
-        reach = np.concatenate([variable.values + w * variable.width for w in (-2, 2)] + [outline])
+        reach = np.concatenate(
+            [variable.values + w * variable.width for w in (-2.4, 2.4)] + [outline]
+        )
         limit(reach.min() - 0.2 * variable.width, reach.max() + 0.2 * variable.width)
     axes.locator_params(nbins=5)
     axes.legend(handles=handles, loc="upper left", bbox_to_anchor=(-0.2, -0.22), ncols=2)

@@ -64,12 +64,12 @@ def styled() -> Iterator[None]:
         yield
 
 
-def render(figure: Figure, kind: str) -> bytes:
+def render(figure: Figure, kind: str, dpi: int | None = None) -> bytes:
     """The file of a figure, as "png", "svg" or "pdf"."""
     file = io.BytesIO()
     with styled(), warnings.catch_warnings(record=True) as caught:
         warnings.filterwarnings("always", "Glyph .* missing from")
-        figure.savefig(file, format=kind, metadata=_UNDATED[kind])
+        figure.savefig(file, format=kind, dpi=dpi, metadata=_UNDATED[kind])
     for message in dict.fromkeys(str(warning.message) for warning in caught):
         if not message.startswith("Glyph"):
             log.warning("%s", message)
@@ -102,7 +102,8 @@ def short(name: str, most: int = 24) -> str:
     return name if len(name) <= most else f"{name[: most // 2]}…{name[-((most - 1) // 2) :]}"
 
 
-def expression_unit(preparation: Preparation) -> str:
-    """The unit of the time courses."""
-    unit = {"log2": "log2", "log-cpm": "log2 CPM"}.get(preparation.transform or "", "input units")
+def expression_unit(preparation: Preparation, named: str | None) -> str:
+    """The unit of the time courses. Without a transform, only the user can name it."""
+    known = {"log2": "log2", "log-cpm": "log2 CPM"}
+    unit = short(named or known.get(preparation.transform or "", "input units"))
     return f"{unit}, centred" if preparation.center_series else unit
