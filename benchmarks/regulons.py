@@ -14,7 +14,7 @@ from tlcscore.api.sets import SetStudy
 from tlcscore.method.fdr import q_values
 
 SWAPS = 40
-SINGLE_SETS = 40  # The most sets that are tested alone, each against every other TF.
+SINGLE_SETS = 80  # The most sets that are tested alone, each against every other TF.
 CELL_CYCLE = {"YLR131C", "YER111C", "YIL131C", "YDR146C"}  # ACE2, SWI4, FKH1, SWI5
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import tlcscore
-from tlcscore.analysis.clusters import neighbourhoods
+from tlcscore.analysis.clusters import background_sets
 from tlcscore.api.study import Study
 
 Q = 0.1
@@ -63,7 +63,7 @@ def test_both_commands_agree_with_the_literal_version(count):
         for tf in data.tfs[:count]
     }
     courses = Study(*inputs, {}).courses
-    near = neighbourhoods(courses, 100, 30, seed=0) if count < 20 else []
+    near = background_sets(courses, seed=0) if count < 20 else []
     expected = literal_test(data, sets, [courses.genes[rows].tolist() for rows in near])
 
     found = tlcscore.modules(*inputs, tfs=data.tfs, clusters=sets)
@@ -75,11 +75,13 @@ def test_both_commands_agree_with_the_literal_version(count):
             np.testing.assert_allclose(table[column], slow[column], atol=1e-3, err_msg=column)
 
 
-def test_a_neighbourhood_is_the_genes_most_like_its_first(simulated):
+def test_background_sets_are_co_expressed_or_vary_much(simulated):
     courses = Study(simulated.expression, simulated.samples, {}).courses
     correlation = np.corrcoef(courses.values)
-    for genes in neighbourhoods(courses, 5, 30, seed=1):
+    sets, variance = background_sets(courses, seed=1), courses.values.var(axis=1)
+    for genes in sets[:50]:
         assert set(genes) == set(np.argsort(-correlation[genes[0]])[:30])
+    assert variance[sets[50:]].mean() == pytest.approx(np.average(variance, weights=variance), 0.05)
 
 
 @pytest.fixture(scope="module")
@@ -166,8 +168,7 @@ def test_one_set_alone_gives_uniform_p_to_tfs_that_regulate_nothing(networks):
     p_values = []
     for data, arguments in networks:
         true = targets_of(data)
-        for tf in list(true)[-3:]:
-            found = tlcscore.modules(**arguments, clusters={tf: true[tf]})
-            p_values += found.p_value[~found.tf.isin(true)].tolist()
+        found = tlcscore.modules(**arguments, clusters={"only": true[max(true)]})
+        p_values += found.p_value[~found.tf.isin(true)].tolist()
     assert np.mean(np.less(p_values, 0.05)) <= 0.09
     assert np.mean(p_values) == pytest.approx(0.5, abs=0.07)

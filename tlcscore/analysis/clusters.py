@@ -1,4 +1,4 @@
-"""Sets of genes with similar profiles. They depend on the seed, and not on the genes' order."""
+"""Sets of genes made from the profiles. They depend on the seed, and not on the genes' order."""
 
 import math
 import warnings
@@ -13,6 +13,7 @@ from tlcscore.method.timecourse import TimeCourses
 
 MOST_CLUSTERS = 30  # By default.
 STARTS, ROUNDS = 5, 30  # Of k-means.
+BACKGROUND_SETS, BACKGROUND_SIZE = 50, 30  # Of each kind.
 
 
 def k_means(courses: TimeCourses, count: int | None, seed: int) -> GeneSets:
@@ -31,13 +32,20 @@ def k_means(courses: TimeCourses, count: int | None, seed: int) -> GeneSets:
     return grouped([str(rank + 1) for rank in range(len(ranks))], ranks[labels], genes)
 
 
-def neighbourhoods(courses: TimeCourses, count: int, size: int, seed: int) -> list[Ints]:
-    """For each of `count` random genes, the `size` genes that correlate with it most."""
+def background_sets(courses: TimeCourses, seed: int) -> list[Ints]:
+    """Stand-ins for real sets of genes, which lie between two kinds.
+
+    The first half are co-expressed: the genes that correlate most with a random one. The second
+    half share only that they respond: genes drawn in proportion to their variance.
+    """
     genes, profiles = _profiles(courses)
-    centres = np.random.default_rng(seed).permutation(profiles)[:count]
+    random, size = np.random.default_rng(seed), min(BACKGROUND_SIZE, len(genes))
+    centres = random.permutation(profiles)[:BACKGROUND_SETS]
     with threadpool_limits(1):
         nearest = np.argsort(-centres @ profiles.T, axis=1, kind="stable")[:, :size]
-    return list(genes[nearest])
+    variance = courses.values[genes].var(axis=1)
+    drawn = [random.choice(genes, size, False, variance / variance.sum()) for _ in centres]
+    return [*genes[nearest], *drawn]
 
 
 def _profiles(courses: TimeCourses) -> tuple[Ints, Floats]:

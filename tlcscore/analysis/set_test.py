@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tlcscore.analysis.clusters import neighbourhoods
+from tlcscore.analysis.clusters import background_sets
 from tlcscore.analysis.decoys import effects, rank_p_values
 from tlcscore.analysis.set_scores import SetScorer
 from tlcscore.analysis.sets import by_id, membership
@@ -22,7 +22,6 @@ log = logging.getLogger("tlcscore")
 
 MIN_DECOYS = 20  # With fewer, no P is below 0.05.
 ENOUGH_SETS = 20  # To show how a regulator follows sets in general.
-BACKGROUND_SETS, BACKGROUND_SIZE = 100, 30
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,12 +48,12 @@ class SetTest:
     def run(self, tfs: Ints, members: list[Ints]) -> SetResults:
         """Test every TF against every set.
 
-        The sets are each other's background. A few are joined by sets of co-expressed genes.
+        The sets are each other's background. A few are joined by sets made from the data.
         """
         count, regulators = len(members), np.concatenate([tfs, self.decoys])
         sets, distinct = members, len({genes.tobytes() for genes in members})
         if distinct < ENOUGH_SETS:
-            sets = sets + neighbourhoods(self.courses, BACKGROUND_SETS, BACKGROUND_SIZE, self.seed)
+            sets = sets + background_sets(self.courses, self.seed)
         scorer, correlator = self._scorer(regulators, sets)
         with self.runner.holding(correlator) as workers:
             blocks = correlator.pairs.blocks()
