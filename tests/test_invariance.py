@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
 import tlcscore
-from tlcscore.method import pairs
+from tlcscore.method import pairs, scores
 
 DATA = tlcscore.simulate(genes=170, tfs=6, series=3)
 OPTIONS = {"tfs": DATA.tfs, "lags": "0:60:20", "max_null_regulators": 140}
@@ -76,6 +76,12 @@ def test_a_pair_list_gives_those_rows_of_the_full_table(random, size):
     found = tlcscore.score(DATA.expression, DATA.samples, pairs=listed, **OPTIONS)
     assert found["target"].tolist() == listed["target"].tolist()
     assert_same_scores(found.drop(columns="q_value"))
+
+
+def test_holding_rows_or_computing_them_twice(monkeypatch):
+    monkeypatch.setattr(scores, "HELD_PAIRS", 0)
+    found = tlcscore.score(DATA.expression, DATA.samples, **OPTIONS)
+    assert_frame_equal(found, BASE, check_exact=True)
 
 
 def test_hours_and_minutes():

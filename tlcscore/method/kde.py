@@ -50,7 +50,7 @@ def log_upper_tail(values: Floats, counts: Ints, bandwidth: float) -> Floats:
 
     # Past the largest value S underflows, so the nearest kernels are summed as logarithms.
     # ln S is close to a parabola there, which nodes in geometric steps follow.
-    beyond = top + np.geomspace(1, max(positions[-1] - top, 2), 500)
+    beyond = top + np.geomspace(1, max(positions[-1] - top, 2), 300)
     nearest = np.flatnonzero(mass)[-REACH * _NODES :]
     terms = np.log(mass[nearest]) + log_ndtr((nearest - beyond[:, None]) / _NODES)
     peaks = terms.max(axis=1)

@@ -62,7 +62,7 @@ def fit(courses: TimeCourses, null_set: NullSet, settings: NullSettings, runner:
         steps = np.zeros((lags, ENTRIES), np.int64)
         for counts in workers.map(count_steps, pairs.blocks(), "Fitting the tails"):
             steps += counts
-        tails = Tails.fit(steps, settings.bandwidth)
+        tails = Tails.fit(steps, settings.bandwidth, runner.threads)
 
         bin_of = np.rint(-tails.log_tail * LEVELS_PER_UNIT).clip(max=levels - 1).astype(np.int32)
         bin_of += np.arange(lags, dtype=np.int32)[:, None] * levels

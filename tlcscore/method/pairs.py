@@ -87,7 +87,7 @@ class PairList:
         return self.first[None, block][:, tile], self.second[None, block][:, tile]
 
     def tiles(self, block: slice) -> list[slice]:
-        return slices(block.stop - block.start, max(1, TILE_PAIRS // 32))
+        return slices(block.stop - block.start, max(1, TILE_PAIRS // 64))
 
     def operands(
         self, early: Floats, late: Floats, block: slice, tile: slice

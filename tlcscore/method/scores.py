@@ -30,6 +30,8 @@ from tlcscore.settings import RowFilter
 
 log = logging.getLogger("tlcscore")
 
+HELD_PAIRS = 4_000_000  # At 16 bytes each.
+
 
 def score_rows(
     correlator: Correlator, significance: Significance, rows: RowFilter, runner: Runner
@@ -41,6 +43,7 @@ def score_rows(
     """
     p_values, blocks = significance.p_matched, correlator.pairs.blocks()
     counts = np.zeros(len(p_values), np.int64)
+    rows_can_wait = not rows.max_q and (rows.top or len(correlator.pairs) <= HELD_PAIRS)
 
     with runner.holding(correlator) as workers:
 
@@ -53,8 +56,8 @@ def score_rows(
         def ranked(hits: Iterator[pa.RecordBatch]) -> Iterable[pa.RecordBatch]:
             return top_rows(hits, "sigma", rows.top) if rows.top else hits
 
-        if rows_can_wait := rows.top and not rows.max_q:
-            hits = ranked(chosen(p_values, count=True))
+        if rows_can_wait:
+            hits: Iterable[pa.RecordBatch] = list(ranked(chosen(p_values, count=True)))
         else:
             for cells, tallies in workers.map(significance.cells.tally, blocks, "Ranking"):
                 counts[cells] += tallies

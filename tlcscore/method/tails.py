@@ -12,6 +12,7 @@ import numpy as np
 from tlcscore.method.arrays import Floats, Ints, count_into, look_up
 from tlcscore.method.kde import log_upper_tail, rule_bandwidth
 from tlcscore.method.tiles import Correlator, Tile
+from tlcscore.parallel import thread_map
 from tlcscore.settings import BandwidthRule
 
 STEPS = 65_536
@@ -42,13 +43,13 @@ class Tails:
     log_tail: Floats  # Lags × steps, float32.
 
     @classmethod
-    def fit(cls, counts: Ints, bandwidth: float | BandwidthRule) -> "Tails":
+    def fit(cls, counts: Ints, bandwidth: float | BandwidthRule, threads: int) -> "Tails":
         def at_lag(row: Ints) -> Floats:
             if isinstance(bandwidth, str):
                 return log_upper_tail(SQUARES, row, rule_bandwidth(SQUARES, row, bandwidth))
             return log_upper_tail(SQUARES, row, bandwidth)
 
-        return cls(np.array([at_lag(row) for row in counts], np.float32))
+        return cls(np.array(list(thread_map(at_lag, counts, threads)), np.float32))
 
     @cached_property
     def _by_rank(self) -> Ints:
