@@ -90,6 +90,8 @@ def _calibration(found: Diagnosis) -> Finding:
                 f" Do not use p_tlc for strongly responding genes: it passes "
                 f"{check.variable.p_tlc.rate:.0%} of their non-TF pairs."
             )
+    else:
+        evidence += " Too few strongly responding genes were left out to check them on their own."
     worst = max(group.p_matched.rate for group in groups) / NOMINAL
     if _exceeds(check.everything.p_matched, TOLERANCE):
         advice = (

@@ -90,7 +90,7 @@ def null_densities(found: Diagnosis) -> Figure:
         shown = np.where(row > floor / 100, row, np.nan)
         density.plot(found.squares, shown, color=colours[index], lw=1, label=label)
     density.set(xlabel=f"{symbol}² of null pairs", ylabel="Density", yscale="log")
-    density.set(xlim=(0, 1), ylim=(floor, 100))
+    density.set(xlim=(0, 1), ylim=(floor, max(100, found.square_densities.max())))
     density.set_yticks([1e-4, 0.01, 1, 100], ["0.0001", "0.01", "1", "100"])
     density.minorticks_off()
     legend_above(density, 4)
