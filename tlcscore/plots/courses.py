@@ -76,9 +76,9 @@ class Timeline:
         ticks: dict[float, str] = {}
         for slot, span in enumerate(self.spans):
             first, last = self.design.times[span][[0, -1]]
-            times = np.asarray(locator.tick_values(first, last))
             # With narrow slots, a label at the end would run into the next series' first.
             end = last if len(self.spans) <= 6 else first + 0.7 * (last - first)
+            times = np.asarray(locator.tick_values(first, end))
             times = times[(times >= first) & (times <= end)]
             ticks |= zip(self._place(slot, times), (f"{time:g}" for time in times), strict=True)
         axes.set_xticks(list(ticks), list(ticks.values()))
