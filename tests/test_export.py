@@ -75,6 +75,12 @@ def test_pyscenic_gets_its_own_rule_for_the_sign(tmp_path):
     assert edges.importance.tolist() == pytest.approx([9, 8, 7, 6], abs=0.01)
 
 
+def test_decoupler_gets_the_signed_correlation(scores):
+    network, best = tlcscore.export(scores, "decoupler", top=50), scores.nsmallest(50, "sigma")
+    assert list(network) == ["source", "target", "weight"]
+    assert network.to_numpy().tolist() == best[["tf", "target", "rho"]].to_numpy().tolist()
+
+
 def test_a_table_of_direct_is_weighted_by_its_probability(direct):
     network = tlcscore.export(direct, "decoupler")
     assert network.to_numpy().tolist() == [["B", "C", 1], ["A", "C", 1e-12 - 1], ["A", "B", 0.25]]

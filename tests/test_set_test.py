@@ -54,8 +54,9 @@ def literal_test(data, sets, background):
     return pd.DataFrame(rows, columns=["tf", "cluster", "theta", "rho", "effect", "p_value"])
 
 
-@pytest.mark.parametrize("count", [1, 24])
-def test_both_commands_agree_with_the_literal_version(count):
+@pytest.mark.parametrize(("count", "dense_share"), [(1, 0), (24, 1)])
+def test_both_commands_agree_with_the_literal_version(count, dense_share, monkeypatch):
+    monkeypatch.setattr("tlcscore.analysis.set_test.DENSE_SHARE", dense_share)
     data = tlcscore.simulate(genes=70, tfs=24, series=2, seed=3)
     inputs, random = (data.expression, data.samples), np.random.default_rng(0)
     sets = {

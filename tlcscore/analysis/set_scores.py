@@ -16,7 +16,7 @@ class SetScorer:
     """Each method gives regulators × sets. A regulator is left out of any set that holds it."""
 
     significance: Significance
-    sets: "csr_array[np.float32]"  # Sets × the correlator's targets.
+    sets: "csr_array[np.float32] | Floats"  # Sets × the correlator's targets.
 
     def evidence(self, correlator: Correlator, block: slice) -> Floats:
         """The mean of −ln `p_tlc`. The pairs at the lag that has most of it count twice."""

@@ -22,6 +22,7 @@ log = logging.getLogger("tlcscore")
 
 MIN_DECOYS = 20  # With fewer, no P is below 0.05.
 ENOUGH_SETS = 20  # To show how a regulator follows sets in general.
+DENSE_SHARE = 0.1  # Motifs put so many genes in each set that a dense product is faster.
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,5 +79,7 @@ class SetTest:
     def _scorer(self, regulators: Ints, sets: list[Ints]) -> tuple[SetScorer, Correlator]:
         ids = self.courses.genes
         targets = by_id(ids, np.concatenate(sets))
-        scorer = SetScorer(self.significance, membership(sets, targets, len(ids)))
+        matrix = membership(sets, targets, len(ids))
+        dense = matrix.nnz > DENSE_SHARE * len(sets) * len(targets)
+        scorer = SetScorer(self.significance, matrix.toarray() if dense else matrix)
         return scorer, self.correlator(Grid(regulators, targets))

@@ -50,4 +50,6 @@ def membership(members: Sequence[Ints], genes: Ints, total: int) -> "csr_array[n
     columns = column[np.concatenate(members)]
     rows = np.repeat(np.arange(len(members)), list(map(len, members)))[columns >= 0]
     ones = np.ones(len(rows), np.float32)
-    return csr_array((ones, (rows, columns[columns >= 0])), (len(members), len(genes)))
+    matrix = csr_array((ones, (rows, columns[columns >= 0])), (len(members), len(genes)))
+    matrix.sort_indices()  # Sums then run in the order of `genes`. SciPy 1.13 does not see to it.
+    return matrix

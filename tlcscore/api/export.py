@@ -42,10 +42,10 @@ def export(
 
     >>> import pandas as pd, tlcscore
     >>> table = pd.DataFrame({"tf": "A", "target": ["B", "C"], "rho": [0.6, -0.9]})
-    >>> tlcscore.export(table.assign(sigma=[-5, -9]), to="decoupler").round()
+    >>> tlcscore.export(table.assign(sigma=[-5, -9]), to="decoupler")
       source target  weight
-    0      A      C    -9.0
-    1      A      B     5.0
+    0      A      C    -0.9
+    1      A      B     0.6
     """
     values = given(options, ExportOptions)
     top, least = updated(RowFilter(), values).top, values.get("min_probability", 0)

@@ -74,7 +74,8 @@ def edge_table(network: Network, to: Format) -> Result:
         case "beeline":
             ids, numbers = ["Gene1", "Gene2"], {"EdgeWeight": from_numpy(strength)}
         case "decoupler":
-            ids, numbers = ["source", "target"], {"weight": from_numpy(sign * strength)}
+            weight = sign * strength if rho is None else rho  # σ would let a few edges rule a set.
+            ids, numbers = ["source", "target"], {"weight": from_numpy(weight)}
         case "pyscenic":
             regulation = sign if rho is None else sign * (np.abs(rho) > _RHO_THRESHOLD)
             ids = ["TF", "target"]
