@@ -91,13 +91,10 @@ def score(expression, samples, tfs, lags, strata, bandwidth=0.005):
     )
 
 
-def mutual_information(x, y, nodes=80):
-    """∬ p ln(p / (p_x p_y)) of the product-kernel density, with Silverman's bandwidth."""
-    kernels = []
-    for values in x, y:
-        width = np.std(values, ddof=1) * len(values) ** (-1 / 6)
-        grid = np.linspace(values.min() - 4 * width, values.max() + 4 * width, nodes)
-        kernels.append(stats.norm.pdf(grid[:, None], values, width))
-    joint = kernels[0] @ kernels[1].T
+def mutual_information(x, y, nodes=120):
+    """∬ p ln(p / (p_x p_y)) of SciPy's kernel density, with Silverman's bandwidth."""
+    axes = [np.linspace(v.min() - 3 * v.std(), v.max() + 3 * v.std(), nodes) for v in (x, y)]
+    grid = np.reshape(np.meshgrid(*axes), (2, -1))
+    joint = stats.gaussian_kde([x, y], "silverman")(grid).reshape(nodes, nodes)
     joint /= joint.sum()
     return special.rel_entr(joint, np.outer(joint.sum(axis=1), joint.sum(axis=0))).sum()

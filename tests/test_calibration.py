@@ -90,8 +90,18 @@ def test_mutual_information_follows_the_literal_estimate(points):
     found = tlcscore.lags(matrix(values), tfs=["G0"], lags=[0], statistic="mi")["mi"]
     expected = np.array([literal.mutual_information(x, y) for y in values[1:]])
     assert found.min() >= 0
-    np.testing.assert_allclose(np.expm1(-2 * found), np.expm1(-2 * expected), atol=0.08)
+    errors = np.abs(np.expm1(-2 * found) - np.expm1(-2 * expected))
+    assert errors.mean() < 0.03
+    assert errors.max() < 0.12
     assert stats.spearmanr(found, expected).statistic > 0.97
+
+
+@pytest.mark.parametrize("rho", [0, 0.5, -0.9, 1])
+def test_mutual_information_of_a_normal_pair_gives_back_rho(rho):
+    x, noise = np.random.default_rng(0).standard_normal((2, 2000))
+    pair = matrix(np.array([x, rho * x + (1 - rho**2) ** 0.5 * noise]))
+    found = tlcscore.lags(pair, lags=[0], statistic="mi")["mi"]
+    np.testing.assert_allclose(-np.expm1(-2 * found), rho**2, atol=0.03)
 
 
 @pytest.mark.parametrize("statistic", STATISTICS)

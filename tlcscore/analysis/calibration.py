@@ -33,12 +33,6 @@ class Calibration:
     listed: bool  # Whether H is the user's own, and so need not resemble the genes left out.
 
 
-def is_listed(null: Null) -> bool:
-    """Whether H is a list of pairs, and not a draw of regulators against all genes."""
-    in_order = (np.diff(null.regulators) > 0).all()  # A draw is shuffled.
-    return bool(in_order) or null.size != len(null.regulators) * (len(null.strata) - 1)
-
-
 def calibrate(
     courses: TimeCourses, null: Null, tfs: Ints | None, prior: Prior, runner: Runner
 ) -> Calibration | None:
@@ -47,7 +41,7 @@ def calibrate(
     spare = _spare_regulators(courses, null, tfs, by_id)
     size = len(null.regulators)
     can_refit = size * (FOLDS - 1) // FOLDS * (len(by_id) - 1) >= MIN_NULL_PAIRS
-    refit = can_refit and not is_listed(null) and len(spare) < min(size, MIN_SPARE)
+    refit = can_refit and not null.listed and len(spare) < min(size, MIN_SPARE)
     if (size if refit else len(spare)) < MIN_REGULATORS:
         return None
 
@@ -73,7 +67,7 @@ def calibrate(
         PValues.pooled(everything),
         PValues.pooled(variable) if enough else None,
         refit,
-        is_listed(null),
+        null.listed,
     )
 
 
@@ -83,7 +77,7 @@ def _spare_regulators(courses: TimeCourses, null: Null, tfs: Ints | None, by_id:
     if known is None:
         return by_id[:0]
     spare = by_id[~np.isin(by_id, np.concatenate([known, null.regulators]))]
-    if len(spare) >= MIN_REGULATORS and not is_listed(null):
+    if len(spare) >= MIN_REGULATORS and not null.listed:
         # A saved null may come from another TF list, whose TFs must not pass for non-TFs.
         if np.isin(null.regulators, known).any():
             return by_id[:0]

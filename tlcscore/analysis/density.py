@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.special import rel_entr
+from scipy.special import entr, rel_entr
 
 from tlcscore.method.arrays import Floats, Ints
 from tlcscore.method.information import silverman_factor
@@ -13,6 +13,7 @@ from tlcscore.method.statistics import unit_rows
 _MARGIN = 4  # Bandwidths of grid beyond the data.
 _NODES_PER_WIDTH = 4
 _SHUFFLES = 30
+_MOST_TILT = 0.9999  # A correlation of 1 would leave the kernel no width.
 
 
 def information_of(table: Floats | Ints) -> float:
@@ -29,13 +30,13 @@ class Variable:
     values: Floats
 
     @cached_property
-    def unit(self) -> Floats:
-        """Centred and of length 1, or 0 if constant."""
-        return np.ravel(unit_rows(self.values[None]))
+    def varies(self) -> bool:
+        """By more than rounding error."""
+        return bool(unit_rows(self.values[None]).any())
 
     @cached_property
     def width(self) -> float:
-        spread = float(self.values.std(ddof=1)) if self.unit.any() else 1.0
+        spread = float(self.values.std(ddof=1)) if self.varies else 1.0
         return spread * silverman_factor(len(self.values))
 
     @cached_property
@@ -56,6 +57,11 @@ class Variable:
         """The marginal density on the grid."""
         return np.asarray(self.kernels.mean(axis=1))
 
+    @property
+    def entropy(self) -> float:
+        """Of the marginal density, in nats."""
+        return float(np.trapezoid(entr(self.density), self.grid))
+
     @cached_property
     def edges(self) -> Floats:
         """Of a histogram's bins, which are about one bandwidth wide."""
@@ -64,15 +70,38 @@ class Variable:
 
 @dataclass(frozen=True, eq=False)
 class Joint:
-    """Paired samples. Tables have `x` in their rows."""
+    """Paired samples. Tables have `x` in their rows.
+
+    The kernel has the shape of the sample's covariance, as in `scipy.stats.gaussian_kde`. That is
+    a product kernel in x and in the residual of y, so a grid in those resolves any correlation.
+    """
 
     x: Variable
     y: Variable
 
     @cached_property
+    def correlation(self) -> float:
+        varying = self.x.varies and self.y.varies
+        return float(np.corrcoef(self.x.values, self.y.values)[0, 1]) if varying else 0.0
+
+    @cached_property
+    def slope(self) -> float:
+        """Of the regression of y on x."""
+        return min(max(self.correlation, -_MOST_TILT), _MOST_TILT) * self.y.width / self.x.width
+
+    @cached_property
+    def residual(self) -> Variable:
+        return Variable(self.y.values - self.slope * self.x.values)
+
+    @property
+    def nodes(self) -> tuple[Floats, Floats]:
+        """The x and the y of each value of the density."""
+        x, residual = np.meshgrid(self.x.grid, self.residual.grid, indexing="ij")
+        return x, residual + self.slope * x
+
+    @cached_property
     def density(self) -> Floats:
-        """The product-kernel estimate on the two grids."""
-        return self.x.kernels @ self.y.kernels.T / len(self.x.values)
+        return self.x.kernels @ self.residual.kernels.T / len(self.x.values)
 
     def levels(self, masses: list[float]) -> Floats:
         """The densities whose level sets enclose those shares of the probability."""
@@ -89,11 +118,8 @@ class Joint:
         """E[y | x] on the grid of x. NaN where no point is within a bandwidth."""
         kernels = self.x.kernels
         near = np.abs(self.x.grid[:, None] - self.x.values).min(axis=1) <= self.x.width
-        return np.asarray(kernels @ self.y.values / np.where(near, kernels.sum(axis=1), np.nan))
-
-    @property
-    def correlation(self) -> float:
-        return float(np.clip(self.x.unit @ self.y.unit, -1, 1))
+        offset = kernels @ self.residual.values / np.where(near, kernels.sum(axis=1), np.nan)
+        return np.asarray(self.slope * self.x.grid + offset)
 
     def ellipse(self, mass: float) -> tuple[Floats, Floats]:
         """The level set of the maximum-likelihood normal that encloses that probability."""
@@ -108,10 +134,9 @@ class Joint:
     @property
     def information(self) -> float:
         """The mutual information of the kernel estimate, in nats."""
-        return information_of(self.density)
+        return max(information_of(self.density) + self.y.entropy - self.residual.entropy, 0.0)
 
     def shuffled_information(self, rng: np.random.Generator) -> float:
         """Its mean when the points are paired at random, which is its bias under independence."""
-        orders = (rng.permutation(len(self.y.values)) for _ in range(_SHUFFLES))
-        tables = (self.x.kernels @ self.y.kernels.T[order] for order in orders)
-        return float(np.mean([information_of(table) for table in tables]))
+        shuffled = (Variable(rng.permutation(self.y.values)) for _ in range(_SHUFFLES))
+        return float(np.mean([Joint(self.x, y).information for y in shuffled]))

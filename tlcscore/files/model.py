@@ -38,6 +38,7 @@ def save_null(model: NullModel, path: Destination) -> None:
         "layout": asdict(model.layout),
         "preparation": asdict(model.preparation),
         "excludes_tfs": null.excludes_tfs,
+        "null_listed": null.listed,
         "genes_listed": model.genes_listed,
         "series": design.names,
         "genes": model.genes.tolist(),
@@ -93,6 +94,7 @@ def _model_of(header: dict[str, Any], arrays: Any) -> NullModel:
         arrays["strata"],
         arrays["regulators"],
         header["excludes_tfs"],
+        header["null_listed"],
     )
     points = (arrays[f"design_{name}"] for name in ("series", "times", "replicates"))
     return NullModel(

@@ -38,6 +38,7 @@ class Null:
     strata: Ints  # Of each gene.
     regulators: Ints  # The first genes of H.
     excludes_tfs: bool
+    listed: bool
 
     @property
     def size(self) -> int:
@@ -76,4 +77,6 @@ def fit(courses: TimeCourses, null_set: NullSet, settings: NullSettings, runner:
     histogram = JointHistogram(
         group.astype(np.uint8), lag.astype(np.uint8), level.astype(np.uint16), counts
     )
-    return Null(settings, tails, histogram, strata, pairs.regulators, null_set.excludes_tfs)
+    return Null(
+        settings, tails, histogram, strata, pairs.regulators, null_set.excludes_tfs, null_set.listed
+    )

@@ -22,6 +22,7 @@ class NullSet:
     pairs: Pairs
     strata: Ints  # Of each gene, from 0 for those that vary least.
     excludes_tfs: bool  # If not, P is only a rank.
+    listed: bool = False  # Whether it is the user's own list, and not a draw.
 
     def __post_init__(self) -> None:
         if len(self.pairs) < MIN_NULL_PAIRS:
@@ -35,7 +36,7 @@ class NullSet:
 
 def listed_null_set(courses: TimeCourses, pairs: PairList) -> NullSet:
     """The user's own H, in one stratum."""
-    return NullSet(pairs, np.zeros(len(courses.genes), np.int32), excludes_tfs=True)
+    return NullSet(pairs, np.zeros(len(courses.genes), np.int32), excludes_tfs=True, listed=True)
 
 
 def drawn_null_set(courses: TimeCourses, tfs: Ints | None, settings: NullSettings) -> NullSet:

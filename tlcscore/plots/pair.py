@@ -152,7 +152,7 @@ def _joint(axes: Axes, joint: Joint, histogram: bool) -> None:
         shading = f"histogram: 1 to {most:,} points a bin"
     else:
         levels = np.unique([*joint.levels(_MASSES), 2 * joint.density.max()])
-        axes.contourf(x.grid, y.grid, joint.density.T, levels, colors=_BLUES)
+        axes.contourf(*joint.nodes, joint.density, levels, colors=_BLUES)
         shading = "density: 50, 75 and 95%"
     ellipse = joint.ellipse(0.95)
     handles = [
