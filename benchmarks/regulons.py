@@ -5,6 +5,7 @@ Usage: python benchmarks/regulons.py DATA [NAME ...]
 
 import sys
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 from processes import cost, real_study
@@ -66,9 +67,10 @@ def report(folder):
         print(f"{label}: {(p < 0.05).mean():.1%} have P < 0.05", end=" ")
         print(f"and {(p < 0.01).mean():.1%} P < 0.01, of {p.size:,}")
     print(f"Swaps with any q < 0.1: {sum(q_values(p).min() < 0.1 for p in together)} of {SWAPS}")
-    for command in f"regulons --regulons {gold}", "score":
-        taken = cost(f"tlcscore {command} {real_study(folder)}")
-        print(f"{command.split()[0]}, as TSV to standard output: {taken}", flush=True)
+    with TemporaryDirectory() as scratch:
+        for command in f"regulons --regulons {gold}", "score":
+            taken = cost(f"tlcscore {command} {real_study(folder)} -o out.parquet", scratch)
+            print(f"{command.split()[0]}, to Parquet: {taken}", flush=True)
 
 
 if __name__ == "__main__":

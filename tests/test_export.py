@@ -1,4 +1,4 @@
-"""`export`. Each file is read back with the call that the receiving tool makes."""
+"""`export`: each file read back as its tool reads it, and GraphML by NetworkX."""
 
 import io
 
