@@ -8,7 +8,8 @@ import numpy as np
 import pyarrow as pa
 from scipy.special import expit
 
-from tlcscore.analysis.direct_joint import Beliefs, Regression
+from tlcscore.analysis.direct_beliefs import Beliefs, Tally
+from tlcscore.analysis.direct_model import Model
 from tlcscore.arrow import from_numpy, view_of
 from tlcscore.errors import counted
 from tlcscore.method.arrays import Ints
@@ -18,51 +19,62 @@ from tlcscore.method.selection import BATCH_ROWS, batch_of, in_batches, top_rows
 
 log = logging.getLogger("tlcscore")
 
-LEARNING_TARGETS = 500
 ROUNDS = 4
 
 
 def direct_rows(
-    model: Regression, pairs: Pairs, top: int | None, least: float, runner: Runner
+    model: Model, pairs: Pairs, top: int | None, least: float, runner: Runner
 ) -> Iterator[pa.RecordBatch]:
     """The rows of the table, with genes as indices: by target, or in a pair list's order."""
     with runner.holding(model) as workers:
-        beliefs = _learn(model, workers)
-        work = partial(_rows, beliefs, pairs.targets)
-        blocks = slices(len(pairs.targets), model.tile * max(1, BATCH_ROWS // model.tile_pairs))
-        batches = workers.map(work, blocks, "Fitting")
+        work = partial(_rows, learn(model, workers), pairs.targets)
+        batches = workers.map(work, _blocks(model, len(pairs.targets)), "Fitting")
         if isinstance(pairs, PairList):
             batches = _listed(batches, pairs)
         batches = _likely(batches, least)
         yield from in_batches(top_rows(batches, "doubt", top) if top else batches)
 
 
-def _learn(model: Regression, workers: Workers[Regression]) -> Beliefs:
-    """Learn from a fixed draw of all genes, whichever are asked about."""
-    sample = np.random.default_rng(0).permutation(model.by_name)[:LEARNING_TARGETS]
-    beliefs = model.first_beliefs()
+def learn(model: Model, workers: Workers[Model]) -> Beliefs:
+    """Fit the sample of genes a few times, each time with the beliefs that the last fits gave."""
+    terms, effects = model.joint.terms, model.joint.effects
+    beliefs = Beliefs.first(terms, effects)
     for _ in range(ROUNDS):
-        work = partial(_tally, beliefs, sample)
-        beliefs = model.learn(list(workers.map(work, model.tiles(len(sample)), "Learning")))
+        tiles = slices(len(model.sample), model.tile)
+        tallies = list(workers.map(partial(_tally, beliefs), tiles, "Learning"))
+        beliefs = Beliefs.learned(terms, effects, tallies)
+    trust = model.trust(beliefs)
+    log.info("The joint model has a weight of %.2f, and the pairwise one %.2f.", trust, 1 - trust)
+    if trust < 0.5:
+        log.warning(
+            "The data have too few points, or too many unknown drivers, to tell most direct "
+            "effects from indirect ones. Take the probabilities as a ranking of candidates."
+        )
     return beliefs
 
 
-def _tally(beliefs: Beliefs, sample: Ints, model: Regression, tile: slice):  # type: ignore[no-untyped-def]
-    return model.tally(beliefs, sample[tile])
+def _tally(beliefs: Beliefs, model: Model, tile: slice) -> Tally:
+    return model.joint.tally(beliefs, model.sample[tile])
 
 
-def _rows(beliefs: Beliefs, targets: Ints, model: Regression, block: slice) -> pa.RecordBatch:
+def _blocks(model: Model, targets: int) -> list[slice]:
+    """Runs of whole tiles, each with about one batch of rows."""
+    tiles = max(1, BATCH_ROWS // (model.tile * len(model.regulators)))
+    return slices(targets, model.tile * tiles)
+
+
+def _rows(beliefs: Beliefs, targets: Ints, model: Model, block: slice) -> pa.RecordBatch:
     targets = targets[block]
-    found = [model.estimate(beliefs, targets[tile]) for tile in model.tiles(len(targets))]
-    tf, target = np.meshgrid(model.terms.regulators.astype(np.int32), targets.astype(np.int32))
+    found = [model.estimate(beliefs, targets[tile]) for tile in slices(len(targets), model.tile)]
+    tf, target = np.meshgrid(model.regulators.astype(np.int32), targets.astype(np.int32))
     kept = tf != target
     log_odds = np.vstack([each.log_odds for each in found])[kept]
     return batch_of(
         tf=tf[kept],
         target=target[kept],
-        theta=np.vstack([each.lag for each in found])[kept],
-        effect=np.vstack([each.effect for each in found])[kept],
-        probability=expit(log_odds, dtype=float),
+        theta=np.vstack([each.lag for each in found], dtype=float)[kept],
+        effect=np.vstack([each.size for each in found], dtype=np.float32)[kept],
+        probability=expit(log_odds).astype(np.float32),
         doubt=-log_odds,
     )
 

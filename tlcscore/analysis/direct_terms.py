@@ -10,12 +10,13 @@ import numpy as np
 from tlcscore.method.arrays import Floats, Ints
 from tlcscore.method.resolution import typical_gap
 from tlcscore.method.statistics import unit_rows
-from tlcscore.method.timecourse import Design
+from tlcscore.method.timecourse import Design, TimeCourses
 
 LEAST_LAG_SHARE = 0.003  # A lag that the prior all but rules out is not worth its time.
 THRESHOLDS = (-1.5, 0.0, 1.5)  # Of the saturating responses, in standard deviations.
+PULSE_WIDTHS = (1, 2)  # In samples.
 
-# The grid of noise processes. Each target's is chosen by its likelihood.
+# The grid of noise processes. Each target's are weighed by their likelihood.
 DRIFT_RATIOS = 3.0 ** np.arange(7)  # Of the power of slow drift to that of white noise.
 DRIFT_SPANS = (1, 2, 4, 8)  # In sampling steps.
 DRIFT_ORDERS = (1, 2)  # Rough, or smooth.
@@ -39,19 +40,16 @@ class Terms:
 
     @classmethod
     def of(
-        cls, design: Design, values: Floats, regulators: Ints, lags: Sequence[float], shares: Floats
+        cls, courses: TimeCourses, regulators: Ints, lags: Sequence[float], shares: Floats
     ) -> "Terms":
-        levels = standardised(values[regulators])
+        design, levels = courses.design, standardised(courses.values[regulators])
         likely = shares >= min(LEAST_LAG_SHARE, shares.max())
         kept, shares = np.array(lags, float)[likely], shares[likely] / shares[likely].sum()
-
-        def spread(response: Floats) -> Floats:
-            return np.tensordot(shares, [delayed(design, response, lag) for lag in kept], 1)
-
+        spread = sum(share * delay(design, lag) for lag, share in zip(kept, shares, strict=True))
         profiles = [
-            *(delayed(design, levels, lag) for lag in kept),
-            spread(levels),
-            *(spread(np.tanh(levels - threshold)) for threshold in THRESHOLDS),
+            *(levels @ delay(design, lag) for lag in kept),
+            levels @ spread,
+            *(np.tanh(levels - threshold) @ spread for threshold in THRESHOLDS),
             stimuli(design),
         ]
         roughness, modes = temporal_modes(design)
@@ -62,40 +60,38 @@ class Terms:
     def squares(self) -> Floats:
         return self.values**2
 
-    @property
-    def responses(self) -> int:
-        """How many terms each regulator has."""
-        return len(self.lags) + 1 + len(THRESHOLDS)
-
     def split(self, weights: Floats) -> tuple[Floats, Floats]:
         """From terms in the last axis, views of responses × regulators, and of the stimuli."""
-        shape = (self.responses, len(self.regulators))
+        shape = (len(self.lags) + 1 + len(THRESHOLDS), len(self.regulators))
         count = shape[0] * shape[1]
         return weights[..., :count].reshape(*weights.shape[:-1], *shape), weights[..., count:]
 
 
 def standardised(values: Floats) -> Floats:
     """Rows with mean 0 and variance 1, as float32."""
-    return unit_rows(values) * values.shape[1] ** 0.5  # type: ignore[no-any-return]
+    return unit_rows(values) * np.float32(np.sqrt(values.shape[1]))
 
 
-def delayed(design: Design, values: Floats, lag: float) -> Floats:
-    """The values at t − τ, interpolated. Before a series, a gene rests at its first value."""
-    earlier = np.empty(values.shape)
+def delay(design: Design, lag: float) -> Floats:
+    """The matrix that turns a profile into its values at t − τ, interpolated within each series.
+
+    Before a series starts, a gene rests at its first value.
+    """
+    matrix = np.zeros((len(design),) * 2)
     for span in design.spans:
         times = design.times[span]
-        weights = [np.interp(times - lag, times, point) for point in np.eye(len(times))]
-        earlier[:, span] = values[:, span] @ np.array(weights)
-    return earlier
+        matrix[span, span] = [np.interp(times - lag, times, point) for point in np.eye(len(times))]
+    return matrix
 
 
 def stimuli(design: Design) -> Floats:
-    """For each point, the response to an input that acts on its series alone, until that point."""
+    """Responses to what acts on one series alone: from its start to each point, or around it."""
     since = design.times - design.times[np.searchsorted(design.series, design.series)]
-    ends = np.flatnonzero(since > 0)[:, None]
-    step = typical_gap(design)
-    shapes = np.exp(-np.maximum(since - since[ends], 0) / step) - np.exp(-since / step)
-    return np.where(design.series == design.series[ends], shapes, 0)
+    step, points = typical_gap(design), np.arange(len(design))
+    together = design.series == design.series[:, None]
+    held = np.exp(-np.maximum(since - since[:, None], 0) / step) - np.exp(-since / step)
+    pulses = [np.exp(-0.5 * ((points - points[:, None]) / width) ** 2) for width in PULSE_WIDTHS]
+    return np.vstack([(held * together)[since > 0], *(pulse * together for pulse in pulses)])
 
 
 def temporal_modes(design: Design) -> tuple[Floats, Floats]:

@@ -1,21 +1,27 @@
 """`direct`: the regulators of each target, when all candidates compete to explain it."""
 
+import logging
 from typing import Unpack
 
 import numpy as np
 import pyarrow as pa
+from threadpoolctl import threadpool_limits
 
 from tlcscore.analysis.direct import direct_rows
-from tlcscore.analysis.direct_joint import Regression
+from tlcscore.analysis.direct_model import Model
 from tlcscore.api.frames import returns_frame
 from tlcscore.api.options import DelayOptions, PairOptions, StudyOptions, given, updated
 from tlcscore.api.study import Study
+from tlcscore.errors import InputError, counted
 from tlcscore.files.genesets import SetSource, read_regulons
 from tlcscore.files.reader import Source, source_name
 from tlcscore.files.result import ID, Result
+from tlcscore.method.arrays import Ints
 from tlcscore.method.pairs import PairList, distinct_pairs
 from tlcscore.method.prior import lag_given_regulated
 from tlcscore.settings import RowFilter, require
+
+log = logging.getLogger("tlcscore")
 
 SCHEMA = pa.schema(
     {
@@ -23,7 +29,7 @@ SCHEMA = pa.schema(
         "target": ID,
         "theta": pa.float64(),
         "effect": pa.float32(),
-        "probability": pa.float64(),  # Single precision would tie the best pairs at 1.
+        "probability": pa.float32(),
     }
 )
 
@@ -59,13 +65,16 @@ def direct(
     lags = study.settings.lags
     shares = lag_given_regulated(lags, study.prior)
     pairs = study.pairs
-    candidates = pairs.regulators if study.tfs is None else np.union1d(study.tfs, pairs.regulators)
-    bound = _bound(study, values["regulons"]) if "regulons" in values else None
-    model = Regression.of(study.courses, candidates, lags, shares, bound)
+    candidates = pairs.regulators
+    if isinstance(pairs, PairList) and study.tfs is not None:
+        candidates = np.union1d(study.tfs, candidates)
+    bound = _bound(study, values["regulons"], candidates) if "regulons" in values else None
+    with threadpool_limits(1):  # The last bits of a product depend on BLAS's threads.
+        model = Model.of(study.courses, candidates, lags, shares, bound)
     return study.pair_table(SCHEMA, direct_rows(model, pairs, top, least, study.runner))
 
 
-def _bound(study: Study, regulons: SetSource) -> PairList:
+def _bound(study: Study, regulons: SetSource, candidates: Ints) -> PairList:
     """The pairs with binding evidence."""
     matcher, name = study.matcher, source_name(regulons)
     regulators, targets = read_regulons(regulons, matcher.known)
@@ -74,4 +83,11 @@ def _bound(study: Study, regulons: SetSource) -> PairList:
         matcher.rows(targets, name, "target"),
     )
     both = (first >= 0) & (second >= 0)
-    return distinct_pairs(first[both], second[both])
+    bound = distinct_pairs(first[both], second[both])
+    if not (usable := int(np.isin(bound.first, candidates).sum())):
+        raise InputError(
+            f"{name}: no row links one of the TFs to another gene of the matrix. Put the regulator "
+            "first, and name it in --tfs."
+        )
+    log.info("%s: raised the prior of %s.", name, counted(usable, "pair"))
+    return bound
