@@ -32,11 +32,20 @@ figure: $(READY)
 test: $(READY)
 	$(BIN)/pytest
 
+test-oldest: $(READY)
+	$(BIN)/python -m pip install --quiet uv
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(VENV)/oldest
+	$(BIN)/uv pip install --quiet --python $(VENV)/oldest --resolution lowest-direct -e '.[test]'
+	$(VENV)/oldest/bin/pytest
+
 bench: $(READY)
 	$(BIN)/python benchmarks/speed.py $(DATA)
 
 calibration: $(READY)
 	$(BIN)/python benchmarks/calibration.py $(DATA)
+
+accuracy: $(READY)
+	$(BIN)/python benchmarks/accuracy.py $(DATA)
 
 lint: $(READY)
 	$(BIN)/ruff check .

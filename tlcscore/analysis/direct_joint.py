@@ -122,8 +122,9 @@ class _Fit:
 
         def squares() -> Floats:
             """The expected sum of squares of the noise, as targets × 1."""
-            expected: Floats = np.vecdot(residual**2, precision) + self.doubt.sum(axis=0)
-            return np.add(expected[:, None], points * LEAST_VARIANCE)
+            unseen = self.doubt.sum(axis=0) + points * LEAST_VARIANCE
+            expected: Floats = np.vecdot(residual**2, precision) + unseen
+            return expected[:, None]
 
         variance = squares() / (points * self.independence)
         information = precision @ self.terms.squares.T

@@ -73,4 +73,5 @@ def whitened(values: Floats) -> Floats:
 
 
 def _squared_z(rho: Floats) -> Floats:
-    return np.square(np.arctanh(RELIABILITY * rho))
+    z: Floats = np.arctanh(RELIABILITY * rho)
+    return z * z
