@@ -7,7 +7,7 @@ BIN := $(VENV)/bin
 READY := $(VENV)/.ready
 SAMPLE := sample_data/expression.csv --samples sample_data/samples.csv --tfs sample_data/tfs.txt
 
-.PHONY: demo regulons test lint bench calibration accuracy figure
+.PHONY: demo test test-oldest lint bench calibration regulons accuracy figure
 
 $(READY): pyproject.toml
 	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)
@@ -20,6 +20,7 @@ demo: $(READY)
 	$(BIN)/tlcscore fit-null $(SAMPLE) -o demo/null.npz
 	$(BIN)/tlcscore prior --null demo/null.npz
 	$(BIN)/tlcscore score $(SAMPLE) --null demo/null.npz -o demo/scores.csv
+	$(BIN)/tlcscore report $(SAMPLE) --null demo/null.npz -o demo/report.html
 	$(BIN)/tlcscore export demo/scores.csv --to graphml --top 200 -o demo/network.graphml
 	$(BIN)/tlcscore regulons $(SAMPLE) --null demo/null.npz --regulons sample_data/network.csv
 

@@ -24,7 +24,9 @@ def from_strings(strings: Iterable[str]) -> pa.Array:
 
 def view_of(numbers: pa.Array) -> NDArray[Any]:
     """Numbers without nulls, read-only and without a copy."""
-    dtype = np.dtype(numbers.type.to_pandas_dtype())
+    kind = numbers.type
+    letter = "f" if pa.types.is_floating(kind) else "i" if pa.types.is_signed_integer(kind) else "u"
+    dtype = np.dtype(f"{letter}{kind.bit_width // 8}")
     return np.frombuffer(numbers.buffers()[1], dtype, len(numbers), numbers.offset * dtype.itemsize)
 
 

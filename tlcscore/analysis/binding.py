@@ -12,7 +12,7 @@ _LEAST = np.finfo(float).tiny
 def enrichment(regulons: list[Ints], clusters: list[Ints], total: int) -> tuple[Ints, Floats]:
     """The hits of each regulon in each cluster, and the chance of as many among `total` genes.
 
-    The chance is the hypergeometric tail. `scipy.stats` has it, but is slow to import.
+    The chance is the hypergeometric tail. `scipy.stats.hypergeom` takes seconds for a genome.
     """
     targets, members = (membership(sets, np.arange(total), total) for sets in (regulons, clusters))
     hits = (targets @ members.T).toarray().astype(np.int32)

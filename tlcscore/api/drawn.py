@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from tlcscore.api.study import Study
 from tlcscore.errors import UsageError
-from tlcscore.files.atomic import Destination, atomic, check_outputs, is_stream
+from tlcscore.files.atomic import Destination, atomic, is_stream
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Drawn:
                 endings = " or ".join(f".{kind}" for kind in kinds)
                 raise UsageError(f"{output}: the output's name must end in {endings}.")
             kind = kinds[0]
-        check_outputs([output], [study.expression, study.samples, *study.options.values()])
+        study.check_output(output)
         return cls(output, kind)
 
     def write(self, content: bytes) -> None:

@@ -12,11 +12,11 @@ from tlcscore.api.options import given
 from tlcscore.api.sets import SetOptions, SetStudy
 from tlcscore.arrow import from_numpy, from_strings
 from tlcscore.errors import InputError, UsageError, some
-from tlcscore.files.atomic import Destination, check_outputs
+from tlcscore.files.atomic import Destination
 from tlcscore.files.genesets import SetSource
 from tlcscore.files.reader import Source, source_name
 from tlcscore.files.result import Result
-from tlcscore.files.writer import ending_of, write_table
+from tlcscore.files.writer import write_table
 from tlcscore.method.selection import batch_of
 
 
@@ -97,10 +97,7 @@ def _check(study: SetStudy) -> None:
         raise UsageError("--cluster-count is for k-means. Leave out --clusters or --cluster-count.")
     if "motifs" in options and "regulons" not in options:
         raise UsageError("--motifs names the TFs of the motifs in --regulons. Add --regulons.")
-    if destination := options.get("save_clusters"):
-        ending_of(destination)
-        others = [value for name, value in options.items() if name != "save_clusters"]
-        check_outputs([destination], [study.expression, study.samples, *others])
+    study.check_table("save_clusters")
 
 
 def _members(study: SetStudy, clusters: GeneSets) -> Result:

@@ -13,7 +13,7 @@ from tlcscore.api.genes import ABSENT, Matcher, unmatched
 from tlcscore.api.options import updated
 from tlcscore.api.saved import Saved
 from tlcscore.errors import InputError, UsageError, counted
-from tlcscore.files.atomic import check_outputs
+from tlcscore.files.atomic import Destination, check_outputs
 from tlcscore.files.expression import read_expression
 from tlcscore.files.lists import read_ids
 from tlcscore.files.reader import Source, source_name
@@ -48,11 +48,19 @@ class Study:
     def __post_init__(self) -> None:
         if {"pairs", "targets"} <= self.options.keys():
             raise UsageError("--pairs names its own targets. Leave out --targets or --pairs.")
-        if skipped := self.options.get("skipped"):
-            ending_of(skipped)
-            others = [v for k, v in self.options.items() if k != "skipped"]
-            check_outputs([skipped], [self.expression, self.samples, *others])
+        self.check_table("skipped")
         _ = self.prior, self.runner, self.settings  # A bad option is refused before any reading.
+
+    def check_output(self, destination: Destination, option: str = "") -> None:
+        """Refuse an output that cannot be written, or that another option names too."""
+        others = [value for name, value in self.options.items() if name != option]
+        check_outputs([destination], [self.expression, self.samples, *others])
+
+    def check_table(self, option: str) -> None:
+        """Refuse a bad name for the table that an option asks for."""
+        if destination := self.options.get(option):
+            ending_of(destination)
+            self.check_output(destination, option)
 
     @cached_property
     def saved(self) -> Saved | None:

@@ -50,6 +50,7 @@ class Command(click.Command):
         }
         with _messages(quiet), _handled(debug):
             self._check_paths(ctx.params)
+            _limit_reading(ctx.params.get("threads"))
             super().invoke(ctx)
 
     def _check_paths(self, values: dict[str, Any]) -> None:
@@ -68,6 +69,15 @@ class Command(click.Command):
             elif isinstance(param.type, InputPath):
                 inputs += value if isinstance(value, tuple) else [value]
         check_outputs(outputs, inputs)
+
+
+def _limit_reading(threads: int | None) -> None:
+    """Arrow would parse a file on every CPU of the machine, whatever the job was given."""
+    import pyarrow
+
+    from tlcscore.parallel import available_cpus
+
+    pyarrow.set_cpu_count(max(1, threads or available_cpus()))
 
 
 @contextmanager

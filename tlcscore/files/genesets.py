@@ -3,12 +3,8 @@
 import logging
 import os
 import re
-import sys
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import chain
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TypeAlias, cast
 
 import numpy as np
@@ -25,7 +21,7 @@ from tlcscore.files.motifs import (
     named_factors,
     whole_columns,
 )
-from tlcscore.files.reader import Source, is_frame, read_rows, read_table, source_name
+from tlcscore.files.reader import Source, is_frame, read_rows, read_table, rereadable, source_name
 from tlcscore.files.table import MISSING, Table, shown
 
 log = logging.getLogger("tlcscore")
@@ -43,15 +39,14 @@ def read_regulons(
 
     `motifs` is a table that gives the TFs of each motif, or of each set's name.
     """
-    genes, labels = set(known), None
-    with _rereadable(source) as copy:
-        found = _read(copy, genes)
-        if isinstance(found, tuple):
-            names, targets = found
-        elif found is not None and (sequence := found.find("sequence name")) is not None:
-            (names, targets), labels = _fimo(found, sequence, genes)
-        else:
-            names, targets = _omnipath(found, genes) or read_pairs(cast(Source, copy), genes)
+    genes, labels, source = set(known), None, rereadable(source)
+    found = _read(source, genes)
+    if isinstance(found, tuple):
+        names, targets = found
+    elif found is not None and (sequence := found.find("sequence name")) is not None:
+        (names, targets), labels = _fimo(found, sequence, genes)
+    else:
+        names, targets = _omnipath(found, genes) or read_pairs(cast(Source, source), genes)
     is_fimo = labels is not None
     labels = labels or {name: name for name in pc.unique(names).to_pylist()}
     if motifs is not None:
@@ -73,8 +68,7 @@ def read_regulons(
 def read_clusters(source: SetSource, known: Collection[str]) -> Columns:
     """Clusters and their genes, from GMT or from a table with a gene and its cluster a row."""
     genes = set(known)
-    with _rereadable(source) as copy:
-        table = _read(copy, genes)
+    table = _read(rereadable(source), genes)
     if table is None:
         return read_pairs(cast(Iterable[tuple[str, str]], source), known)[::-1]
     if isinstance(table, tuple):
@@ -91,18 +85,6 @@ def read_clusters(source: SetSource, known: Collection[str]) -> Columns:
     start = 0 if table.top and named is None and table.header[gene] in genes else 1
     rows = zip(columns[cluster][start:], columns[gene][start:], strict=True)
     return _columns(source, [row for row in rows if row[0].lower() not in MISSING and row[1]])
-
-
-@contextmanager
-def _rereadable(source: SetSource) -> Iterator[SetSource]:
-    """A pipe's content as a file, since it is read once to learn its format and once more."""
-    if not isinstance(source, str | os.PathLike) or not (source == "-" or Path(source).is_fifo()):
-        yield source
-        return
-    with TemporaryDirectory() as folder:
-        copy = Path(folder, "stdin" if source == "-" else Path(source).name)
-        copy.write_bytes(sys.stdin.buffer.read() if source == "-" else Path(source).read_bytes())
-        yield copy
 
 
 def _read(source: SetSource, genes: set[str]) -> Columns | Table | None:

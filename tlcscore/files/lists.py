@@ -1,7 +1,6 @@
 """TF, gene and pair lists, with or without a header."""
 
 import logging
-import os
 import re
 from collections.abc import Collection, Iterable
 from typing import cast
@@ -12,7 +11,7 @@ import pyarrow as pa
 from tlcscore.arrow import from_strings
 from tlcscore.errors import InputError, some
 from tlcscore.files import roles
-from tlcscore.files.reader import Source, is_frame, read_rows, read_table, source_name
+from tlcscore.files.reader import Source, is_table, read_rows, read_table, source_name
 from tlcscore.files.table import Table, is_numbering, shown, words
 
 log = logging.getLogger("tlcscore")
@@ -27,7 +26,7 @@ _LABEL = re.compile(
 
 def read_ids(source: Source | Iterable[str], known: Collection[str]) -> list[str]:
     """The distinct ids of a list or of a table's first column. `known` are the matrix's ids."""
-    if _is_table(source):
+    if is_table(source):
         ids = _listed(source_name(source), read_rows(cast(Source, source)), set(known))
     else:
         ids = list(map(shown, cast(Iterable[str], source)))
@@ -42,7 +41,7 @@ def read_pairs(
     """Regulators and targets: the columns that are named so, or else the first two."""
     name = source_name(source)
     remedy = "Give a regulator and a target on each line, with a tab or a comma between them."
-    if _is_table(source):
+    if is_table(source):
         table = read_table(cast(Source, source))
         if len(table.header) < 2:
             raise InputError(f"{name} has one column. {remedy}")
@@ -70,10 +69,6 @@ def read_pairs(
     if not len(regulators):
         raise InputError(f"{name} lists no pairs. {remedy}")
     return regulators, targets
-
-
-def _is_table(source: object) -> bool:
-    return isinstance(source, str | os.PathLike) or is_frame(source)
 
 
 def _named_columns(table: Table, known: set[str]) -> list[int]:

@@ -52,8 +52,9 @@ def save_null(model: NullModel, path: Destination) -> None:
         **{f"joint_{name}": values for name, values in vars(null.joint).items()},
         **{f"design_{name}": getattr(design, name) for name in ("series", "times", "replicates")},
     }
+    np.savez(content := io.BytesIO(), **arrays)
     with atomic(path) as file:
-        np.savez(file, **arrays)
+        file.write(content.getbuffer())
 
 
 def load_null(path: Destination) -> NullModel:

@@ -11,9 +11,8 @@ import pyarrow as pa
 
 from tlcscore.arrow import from_strings
 from tlcscore.errors import InputError, UsageError, counted, some
-from tlcscore.files.genesets import _rereadable
-from tlcscore.files.lists import _is_table, read_pairs
-from tlcscore.files.reader import Source, read_table
+from tlcscore.files.lists import read_pairs
+from tlcscore.files.reader import Source, is_table, read_table, rereadable
 from tlcscore.files.table import Table
 from tlcscore.method.arrays import Floats
 
@@ -56,7 +55,7 @@ def read_ranking(
 
 def read_network(source: Source | Iterable[tuple[str, str]]) -> ScoredPairs:
     """Pairs with the score 1 for an edge. As in DREAM's files, a third column's 0 means none."""
-    if not _is_table(source):
+    if not is_table(source):
         regulators, targets = read_pairs(source, ())
         return ScoredPairs(regulators, targets, np.ones(len(regulators)))
     regulators, targets, table = _read(cast(Source, source), ())
@@ -70,9 +69,9 @@ def read_network(source: Source | Iterable[tuple[str, str]]) -> ScoredPairs:
 
 def _read(source: Source, known: Collection[str]) -> tuple[pa.ChunkedArray, pa.ChunkedArray, Table]:
     """The two ids of each pair, and a table with one row for each, even if it has no header."""
-    with _rereadable(source) as copy:
-        regulators, targets = read_pairs(cast(Source, copy), known)
-        table = read_table(cast(Source, copy))
+    source = rereadable(source)
+    regulators, targets = read_pairs(source, known)
+    table = read_table(source)
     if above := len(regulators) - len(table):
         width = len(table.header)
         rows = [[*row, *[""] * width][:width] for row in table.top if all(row[:2])][-above:]

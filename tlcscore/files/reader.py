@@ -9,7 +9,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias, Union
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar, Union, cast
 
 import numpy as np
 import pyarrow as pa
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     import pandas
 
 Source: TypeAlias = Union[str, os.PathLike[str], "pandas.DataFrame"]
+AnySource = TypeVar("AnySource")
 
 _GZIP, _PARQUET, _EXCEL = b"\x1f\x8b", b"PAR1", (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _TOTAL = re.compile(r"(grand )?totals?:?", re.I)
@@ -40,6 +41,11 @@ def source_name(source: object) -> str:
 def is_frame(source: object) -> bool:
     """Whether this is a DataFrame, without importing pandas to find out."""
     return "pandas" in sys.modules and isinstance(source, sys.modules["pandas"].DataFrame)
+
+
+def is_table(source: object) -> bool:
+    """Whether this is a `Source`, and not a collection of ids."""
+    return isinstance(source, str | os.PathLike) or is_frame(source)
 
 
 def read_table(source: Source, check: SizeCheck | None = None) -> Table:
@@ -81,22 +87,41 @@ def read_rows(source: Source) -> list[list[str]]:
     return list(filter(is_content, rows))
 
 
+class _Loaded(str):
+    """A source's name, with the content of a pipe or else the path of the file."""
+
+    raw: str | pa.Buffer
+    magic: bytes  # The first bytes.
+
+
+def rereadable(source: AnySource) -> AnySource:
+    """The same source, which can be read again even if it is a pipe."""
+    return cast(AnySource, _loaded(source)) if isinstance(source, str | os.PathLike) else source
+
+
+def _loaded(path: str | os.PathLike[str]) -> _Loaded:
+    if isinstance(path, _Loaded):
+        return path
+    loaded, is_stdin = _Loaded(source_name(path)), os.fspath(path) == "-"
+    try:
+        with nullcontext(sys.stdin.buffer) if is_stdin else Path(path).open("rb") as file:
+            loaded.raw, loaded.magic = str(Path(path).absolute()), file.read(4)
+            if is_stdin or not Path(path).is_file():
+                sink = pa.BufferOutputStream()
+                sink.write(loaded.magic)
+                shutil.copyfileobj(file, sink)
+                loaded.raw = sink.getvalue()
+    except OSError as error:
+        raise InputError(f"Cannot read {loaded}: {error.strerror}. Check the path.") from None
+    return loaded
+
+
 @contextmanager
 def _opened(path: str | os.PathLike[str]) -> Iterator[tuple[str | pa.Buffer, bytes]]:
     """A file's path or a pipe's content, and its first bytes. Failures become InputErrors."""
-    name, is_stdin = source_name(path), os.fspath(path) == "-"
+    name = _loaded(path)
     try:
-        with nullcontext(sys.stdin.buffer) if is_stdin else Path(path).open("rb") as file:
-            raw, magic = str(Path(path).absolute()), file.read(4)
-            if is_stdin or not Path(path).is_file():
-                sink = pa.BufferOutputStream()
-                sink.write(magic)
-                shutil.copyfileobj(file, sink)
-                raw = sink.getvalue()
-    except OSError as error:
-        raise InputError(f"Cannot read {name}: {error.strerror}. Check the path.") from None
-    try:
-        yield raw, magic
+        yield name.raw, name.magic
     except UnicodeError:
         raise InputError(
             f"{name} is not UTF-8 text, gzip, Parquet or Excel. Save it as UTF-8 "
