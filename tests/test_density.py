@@ -7,7 +7,7 @@ from matplotlib.path import Path
 from scipy import integrate, stats
 from threadpoolctl import threadpool_limits
 
-from tlcscore.analysis.density import Joint, Variable, information_of
+from tlcscore.analysis.evidence.density import Joint, Variable, information_of
 
 
 @pytest.fixture(scope="module", autouse=True)

@@ -9,9 +9,9 @@ from scipy import stats
 from sklearn.metrics import mutual_info_score
 
 import tlcscore
-from tlcscore.analysis import calibration
-from tlcscore.analysis.p_rates import LIMITS, Rates
-from tlcscore.analysis.verdict import judge
+from tlcscore.analysis.evidence import calibration
+from tlcscore.analysis.evidence.p_rates import LIMITS, Rates
+from tlcscore.analysis.evidence.verdict import judge
 from tlcscore.plots import page
 
 LAGS = np.arange(0, 81, 10)

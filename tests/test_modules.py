@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 
 import tlcscore
-from tlcscore.analysis.binding import enrichment, fisher
+from tlcscore.analysis.sets.binding import enrichment, fisher
 
 EXPRESSION = ["tf", "cluster", "size", "theta", "rho", "p_expression"]
 

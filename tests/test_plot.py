@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 
 import tlcscore
-from tlcscore.analysis.lag_bootstrap import _draw_replicates, _draw_series, bootstrap_lag
+from tlcscore.analysis.evidence.lag_bootstrap import _draw_replicates, _draw_series, bootstrap_lag
 from tlcscore.api.study import Study
 from tlcscore.plots.style import render
 

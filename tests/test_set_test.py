@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import tlcscore
-from tlcscore.analysis.clusters import background_sets
+from tlcscore.analysis.sets.clusters import background_sets
 from tlcscore.api.study import Study
 
 Q = 0.1
@@ -56,7 +56,7 @@ def literal_test(data, sets, background):
 
 @pytest.mark.parametrize(("count", "dense_share"), [(1, 0), (24, 1)])
 def test_both_commands_agree_with_the_literal_version(count, dense_share, monkeypatch):
-    monkeypatch.setattr("tlcscore.analysis.set_test.DENSE_SHARE", dense_share)
+    monkeypatch.setattr("tlcscore.analysis.sets.significance.DENSE_SHARE", dense_share)
     data = tlcscore.simulate(genes=70, tfs=24, series=2, seed=3)
     inputs, random = (data.expression, data.samples), np.random.default_rng(0)
     sets = {

@@ -4,9 +4,9 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from tlcscore.analysis.binding import enrichment, fisher
-from tlcscore.analysis.clusters import k_means
-from tlcscore.analysis.sets import GeneSets, by_id
+from tlcscore.analysis.sets.binding import enrichment, fisher
+from tlcscore.analysis.sets.clusters import k_means
+from tlcscore.analysis.sets.members import GeneSets, by_id
 from tlcscore.api.frames import returns_frame
 from tlcscore.api.options import given
 from tlcscore.api.sets import SetOptions, SetStudy

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from typing import TYPE_CHECKING, Literal, Unpack
 
-from tlcscore.analysis.pair_evidence import PairEvidence
+from tlcscore.analysis.evidence.pair import PairEvidence
 from tlcscore.api.drawn import Drawn
 from tlcscore.api.options import ScoringOptions, given
 from tlcscore.api.study import Study

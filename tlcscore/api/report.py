@@ -8,8 +8,8 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Unpack
 
-from tlcscore.analysis.diagnosis import Diagnosis, diagnose
-from tlcscore.analysis.verdict import Finding, judge
+from tlcscore.analysis.evidence.diagnosis import Diagnosis, diagnose
+from tlcscore.analysis.evidence.verdict import Finding, judge
 from tlcscore.api.drawn import Drawn
 from tlcscore.api.options import PairOptions, ScoringOptions, given
 from tlcscore.api.study import Study

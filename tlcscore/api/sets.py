@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 import pyarrow.compute as pc
 
-from tlcscore.analysis.set_test import MIN_DECOYS, SetTest
-from tlcscore.analysis.sets import GeneSets, by_id, grouped
+from tlcscore.analysis.sets.members import GeneSets, by_id, grouped
+from tlcscore.analysis.sets.significance import MIN_DECOYS, SetTest
 from tlcscore.api.options import RowOptions, ScoringOptions, updated
 from tlcscore.api.study import Study
 from tlcscore.arrow import from_numpy, from_strings, to_numpy

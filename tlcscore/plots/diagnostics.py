@@ -7,10 +7,10 @@ from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from tlcscore.analysis.calibration import VARIABLE_SHARE, Calibration
-from tlcscore.analysis.diagnosis import Diagnosis
-from tlcscore.analysis.null_shape import RANK_EDGES
-from tlcscore.analysis.p_rates import LIMITS, Rates
+from tlcscore.analysis.evidence.calibration import VARIABLE_SHARE, Calibration
+from tlcscore.analysis.evidence.diagnosis import Diagnosis
+from tlcscore.analysis.evidence.null_shape import RANK_EDGES
+from tlcscore.analysis.evidence.p_rates import LIMITS, Rates
 from tlcscore.method.arrays import Floats
 from tlcscore.plots.courses import ROLES, Timeline
 from tlcscore.plots.style import (

@@ -6,9 +6,9 @@ from collections.abc import Mapping
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from tlcscore.analysis.calibration import FOLDS
-from tlcscore.analysis.diagnosis import Diagnosis
-from tlcscore.analysis.verdict import Finding
+from tlcscore.analysis.evidence.calibration import FOLDS
+from tlcscore.analysis.evidence.diagnosis import Diagnosis
+from tlcscore.analysis.evidence.verdict import Finding
 from tlcscore.errors import counted
 from tlcscore.method.timecourse import Design
 from tlcscore.plots import diagnostics

@@ -8,9 +8,9 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
-from tlcscore.analysis.density import Joint
-from tlcscore.analysis.lag_bootstrap import LagBootstrap
-from tlcscore.analysis.pair_evidence import PairEvidence
+from tlcscore.analysis.evidence.density import Joint
+from tlcscore.analysis.evidence.lag_bootstrap import LagBootstrap
+from tlcscore.analysis.evidence.pair import PairEvidence
 from tlcscore.plots.courses import ROLES, Timeline
 from tlcscore.plots.style import (
     BLUE,

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from tlcscore.analysis.density import information_of
+from tlcscore.analysis.evidence.density import information_of
 from tlcscore.method.arrays import Floats, Ints
 from tlcscore.method.null import LEVELS_PER_UNIT, Null
 from tlcscore.method.runner import Runner

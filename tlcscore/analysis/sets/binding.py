@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import betaln, chdtrc
 
-from tlcscore.analysis.sets import membership
+from tlcscore.analysis.sets.members import membership
 from tlcscore.method.arrays import Floats, Ints
 
 _LEAST = np.finfo(float).tiny

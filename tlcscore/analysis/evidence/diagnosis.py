@@ -5,9 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from tlcscore.analysis.calibration import Calibration, calibrate
-from tlcscore.analysis.null_shape import Independence, best_lag_shares, exceeded_by, square_density
-from tlcscore.analysis.p_rates import Rates, count_p_values
+from tlcscore.analysis.evidence.calibration import Calibration, calibrate
+from tlcscore.analysis.evidence.null_shape import (
+    Independence,
+    best_lag_shares,
+    exceeded_by,
+    square_density,
+)
+from tlcscore.analysis.evidence.p_rates import Rates, count_p_values
 from tlcscore.method.arrays import Bools, Floats, Ints
 from tlcscore.method.fdr import q_values
 from tlcscore.method.null import Null

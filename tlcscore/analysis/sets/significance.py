@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tlcscore.analysis.clusters import background_sets
-from tlcscore.analysis.decoys import effects, rank_p_values
-from tlcscore.analysis.set_scores import SetScorer
-from tlcscore.analysis.sets import by_id, membership
+from tlcscore.analysis.sets.clusters import background_sets
+from tlcscore.analysis.sets.decoys import effects, rank_p_values
+from tlcscore.analysis.sets.members import by_id, membership
+from tlcscore.analysis.sets.scores import SetScorer
 from tlcscore.errors import counted
 from tlcscore.method.arrays import Floats, Ints
 from tlcscore.method.pairs import Grid, Pairs

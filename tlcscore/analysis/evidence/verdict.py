@@ -5,10 +5,10 @@ from typing import Literal
 
 import numpy as np
 
-from tlcscore.analysis.calibration import VARIABLE_SHARE
-from tlcscore.analysis.diagnosis import MAX_Q, Diagnosis
-from tlcscore.analysis.null_shape import RANK_EDGES
-from tlcscore.analysis.p_rates import NOMINAL, Rates
+from tlcscore.analysis.evidence.calibration import VARIABLE_SHARE
+from tlcscore.analysis.evidence.diagnosis import MAX_Q, Diagnosis
+from tlcscore.analysis.evidence.null_shape import RANK_EDGES
+from tlcscore.analysis.evidence.p_rates import NOMINAL, Rates
 from tlcscore.errors import counted
 from tlcscore.method.resolution import typical_gap
 

@@ -6,7 +6,7 @@ import warnings
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from tlcscore.analysis.sets import GeneSets, by_id, grouped
+from tlcscore.analysis.sets.members import GeneSets, by_id, grouped
 from tlcscore.method.arrays import Floats, Ints
 from tlcscore.method.statistics import unit_rows
 from tlcscore.method.timecourse import TimeCourses

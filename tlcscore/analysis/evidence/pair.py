@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tlcscore.analysis.density import Joint, Variable
-from tlcscore.analysis.lag_bootstrap import LagBootstrap, bootstrap_lag
-from tlcscore.analysis.null_shape import exceeded_by
+from tlcscore.analysis.evidence.density import Joint, Variable
+from tlcscore.analysis.evidence.lag_bootstrap import LagBootstrap, bootstrap_lag
+from tlcscore.analysis.evidence.null_shape import exceeded_by
 from tlcscore.method.arrays import Bools, Floats
 from tlcscore.method.null import Null
 from tlcscore.method.pairs import PairList

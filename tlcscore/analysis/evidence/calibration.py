@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tlcscore.analysis.p_rates import MIN_REGULATORS, PValues, count_p_values
+from tlcscore.analysis.evidence.p_rates import MIN_REGULATORS, PValues, count_p_values
 from tlcscore.errors import InputError
 from tlcscore.method.arrays import Ints
 from tlcscore.method.null import Null, fit

@@ -1,0 +1,1 @@
+"""What `regulons` and `modules` compute: regulators against sets of genes."""
