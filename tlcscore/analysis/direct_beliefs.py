@@ -13,7 +13,7 @@ from tlcscore.method.arrays import Floats
 
 HUB_COUNT = 0.5  # Jeffreys' pseudo-count of targets, for each regulator.
 MAX_INDEPENDENCE = 0.95  # No model is the whole truth.
-PRIOR_PAIRS = 10  # Of independent residuals, which count where there are only a few genes.
+PRIOR_PAIRS = 100  # Of independent residuals, so that among few genes one pair does not decide.
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,14 +10,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from tlcscore.analysis.direct_beliefs import Beliefs, Tally
+from tlcscore.analysis.direct_noise import LEAST_VARIANCE, floored_exp
 from tlcscore.analysis.direct_terms import Terms
 from tlcscore.method.arrays import Floats, Ints
 
 MAX_EFFECTS = 8
 MAX_SWEEPS = 4
 EFFECT_VARIANCE = 0.25  # A typical effect is half the target's standard deviation.
-LEAST_VARIANCE = 1e-4  # Of the noise. No term is exact, even if the data are.
-LEAST_EXPONENT = -60.0  # Keeps float32 clear of subnormal numbers, which are slow.
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +43,6 @@ class Joint:
     """The regression of any gene on all terms."""
 
     terms: Terms
-    profiles: Floats  # Genes × modes, standardised.
 
     @property
     def capacity(self) -> float:
@@ -91,7 +89,7 @@ class _Fit:
         self, model: Joint, beliefs: Beliefs, targets: Ints, binding: Floats | None = None
     ) -> None:
         self.terms, self.independence = model.terms, beliefs.independence
-        self.residual = model.profiles[targets]
+        self.residual = model.terms.targets[targets]
         self.fitted = np.zeros((model.effects, *self.residual.shape), np.float32)
         self.doubt = np.zeros((model.effects, len(targets)), np.float32)  # Each fit's variance.
         self.log_odds = np.tile(beliefs.log_odds, (len(targets), 1))
@@ -109,12 +107,8 @@ class _Fit:
         return self._sweep()
 
     def noise_precision(self) -> Floats:
-        """Each target's mean over the noise processes, whose scale is integrated out."""
-        squares = self.residual**2 @ self.terms.precisions.T + LEAST_VARIANCE
-        log_weight = -self.residual.shape[1] / 2 * np.log(squares)
-        weight = _exp(log_weight - log_weight.max(axis=1, keepdims=True))
-        precision: Floats = weight / weight.sum(axis=1, keepdims=True) @ self.terms.precisions
-        return precision
+        """Each target's mean over the noise processes, as targets × modes."""
+        return self.terms.noise.shares(self.residual) @ self.terms.noise.precisions
 
     def _sweep(self) -> Iterator[Effect]:
         terms, residual, points = self.terms.values, self.residual, self.residual.shape[1]
@@ -151,11 +145,7 @@ class _Fit:
 def _normalised(log_odds: Floats) -> tuple[Floats, Floats]:
     """The probabilities of the terms, and of none, from the log odds of each against none."""
     top = log_odds.max(axis=1, keepdims=True, initial=0)
-    weight, none = _exp(log_odds - top), _exp(-top)
+    weight, none = floored_exp(log_odds - top), floored_exp(-top)
     total = weight.sum(axis=1, keepdims=True) + none
     weight /= total
     return weight, none / total
-
-
-def _exp(exponents: Floats) -> Floats:
-    return np.exp(np.maximum(exponents, LEAST_EXPONENT))

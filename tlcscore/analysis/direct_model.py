@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 from tlcscore.analysis.direct_beliefs import Beliefs
 from tlcscore.analysis.direct_joint import MAX_EFFECTS, Estimates, Joint
 from tlcscore.analysis.direct_pairwise import Pairwise
-from tlcscore.analysis.direct_terms import Terms, standardised
+from tlcscore.analysis.direct_terms import Terms
 from tlcscore.errors import InputError, counted
 from tlcscore.method.arrays import Floats, Ints
 from tlcscore.method.pairs import TILE_PAIRS, PairList
@@ -50,7 +50,7 @@ class Model:
         places = (bound.second, bound.first) if bound else (np.empty(0, int),) * 2
         raised = np.full(len(places[0]), np.log(BOUND_ODDS), np.float32)
         return cls(
-            Joint(terms, standardised(courses.values) @ terms.modes),
+            Joint(terms),
             Pairwise.of(courses, regulators, lags, shares, sample),
             sample,
             courses.values.std(axis=1),

@@ -1,12 +1,12 @@
-"""What the joint regression is made of: the terms that may explain a target, and its noise."""
+"""The terms that may explain a target in the joint model: regulators' responses, and stimuli."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import product
 
 import numpy as np
 
+from tlcscore.analysis.direct_noise import Noise
 from tlcscore.method.arrays import Floats, Ints
 from tlcscore.method.resolution import typical_gap
 from tlcscore.method.statistics import unit_rows
@@ -15,11 +15,7 @@ from tlcscore.method.timecourse import Design, TimeCourses
 LEAST_LAG_SHARE = 0.003  # A lag that the prior all but rules out is not worth its time.
 THRESHOLDS = (-1.5, 0.0, 1.5)  # Of the saturating responses, in standard deviations.
 PULSE_WIDTHS = (1, 2)  # In samples.
-
-# The grid of noise processes. Each target's are weighed by their likelihood.
-DRIFT_RATIOS = 3.0 ** np.arange(7)  # Of the power of slow drift to that of white noise.
-DRIFT_SPANS = (1, 2, 4, 8)  # In sampling steps.
-DRIFT_ORDERS = (1, 2)  # Rough, or smooth.
+MAX_UNREST = 0.95  # Leaves every point some weight.
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,8 +31,8 @@ class Terms:
     lags: Floats
     lag_shares: Floats
     values: Floats  # Terms × modes.
-    modes: Floats  # Points × modes.
-    precisions: Floats  # Noise processes × modes, each with a geometric mean of 1.
+    targets: Floats  # Genes × modes.
+    noise: Noise
 
     @classmethod
     def of(
@@ -46,15 +42,22 @@ class Terms:
         likely = shares >= min(LEAST_LAG_SHARE, shares.max())
         kept, shares = np.array(lags, float)[likely], shares[likely] / shares[likely].sum()
         spread = sum(share * delay(design, lag) for lag, share in zip(kept, shares, strict=True))
+        noise = Noise.of(design)
+        clean = noise.removed_from(levels)
         profiles = [
-            *(levels @ delay(design, lag) for lag in kept),
-            levels @ spread,
+            *(clean @ delay(design, lag) for lag in kept),
+            clean @ spread,
             *(np.tanh(levels - threshold) @ spread for threshold in THRESHOLDS),
             stimuli(design),
         ]
-        roughness, modes = temporal_modes(design)
-        rotated = np.vstack([standardised(profile) @ modes for profile in profiles])
-        return cls(regulators, kept, shares, rotated, modes, noise_precisions(roughness))
+        weights = point_weights(courses, kept, shares)
+
+        def rotated(values: Floats) -> Floats:
+            centred = values - np.average(values, 1, weights**2, keepdims=True)
+            return standardised(centred * weights) @ noise.modes
+
+        terms, targets = np.vstack(list(map(rotated, profiles))), rotated(courses.values)
+        return cls(regulators, kept, shares, terms, targets, noise)
 
     @cached_property
     def squares(self) -> Floats:
@@ -84,33 +87,27 @@ def delay(design: Design, lag: float) -> Floats:
     return matrix
 
 
+def point_weights(courses: TimeCourses, lags: Floats, shares: Floats) -> Floats:
+    """Less than 1 for a point whose cause may lie before its series, where `delay` assumes rest.
+
+    Series that start at rest start alike, so their first values' variance measures the unrest.
+    """
+    design = courses.design
+    first = standardised(courses.values)[:, [span.start for span in design.spans]]
+    unrest = min(first.var(axis=1, ddof=1).mean(), MAX_UNREST) if len(design.spans) > 1 else 0
+    weights: Floats = (1 - unrest * (shares @ (lags[:, None] > elapsed(design)))) ** 2
+    return weights
+
+
+def elapsed(design: Design) -> Floats:
+    """The time from the start of its series to each point."""
+    return design.times - design.times[np.searchsorted(design.series, design.series)]
+
+
 def stimuli(design: Design) -> Floats:
     """Responses to what acts on one series alone: from its start to each point, or around it."""
-    since = design.times - design.times[np.searchsorted(design.series, design.series)]
-    step, points = typical_gap(design), np.arange(len(design))
+    since, step, points = elapsed(design), typical_gap(design), np.arange(len(design))
     together = design.series == design.series[:, None]
     held = np.exp(-np.maximum(since - since[:, None], 0) / step) - np.exp(-since / step)
     pulses = [np.exp(-0.5 * ((points - points[:, None]) / width) ** 2) for width in PULSE_WIDTHS]
     return np.vstack([(held * together)[since > 0], *(pulse * together for pulse in pulses)])
-
-
-def temporal_modes(design: Design) -> tuple[Floats, Floats]:
-    """The eigenvalues and eigenvectors of each series' Laplacian: cosines, if times are even."""
-    roughness, modes = np.empty(len(design)), np.zeros((len(design),) * 2, np.float32)
-    step = typical_gap(design)
-    for span in design.spans:
-        gaps = np.diff(design.times[span]) / step
-        slopes = np.diff(np.eye(len(gaps) + 1), axis=0) / np.sqrt(gaps)[:, None]
-        roughness[span], modes[span, span] = np.linalg.eigh(slopes.T @ slopes)
-    return roughness, modes
-
-
-def noise_precisions(roughness: Floats) -> Floats:
-    """The inverse spectra of white noise, alone and with each Matérn drift of the grid."""
-    drifts = [
-        ratio / (1 + span**2 * roughness) ** order
-        for ratio, span, order in product(DRIFT_RATIOS, DRIFT_SPANS, DRIFT_ORDERS)
-    ]
-    log_power = np.log1p([np.zeros_like(roughness), *drifts])
-    precisions: Floats = np.exp(log_power.mean(axis=1, keepdims=True) - log_power, dtype=np.float32)
-    return precisions

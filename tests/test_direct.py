@@ -1,0 +1,259 @@
+"""What `direct` finds in networks whose truth is known, and how it treats its options."""
+
+import logging
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import tlcscore
+from tlcscore.analysis import direct, direct_model
+from tlcscore.analysis.simulation import Edges, respond
+
+PAIR = ["tf", "target"]
+TIMES = tuple(range(0, 241, 15))
+
+
+def matrix(values, series, times=TIMES):
+    """Genes named A, B, C and so on, with the design in the names of the columns."""
+    columns = [f"s{number}_{time}min" for number in range(series) for time in times]
+    genes = pd.Index([chr(65 + row) for row in range(len(values))], name="gene")
+    return pd.DataFrame(values, genes, columns).reset_index()
+
+
+def planted(edges, seed, genes=8, series=12):
+    """Kinetic time courses from (regulator, target, strength, delay), among unrelated genes."""
+    random = np.random.default_rng(seed)
+    network = Edges(*map(np.array, zip(*edges, strict=True)))
+    courses = [respond(network, np.full(genes, 8.0), TIMES, random) for _ in range(series)]
+    return matrix(random.normal(6 + np.hstack(courses), 0.1), series)
+
+
+def by_pair(table):
+    return table.set_index(PAIR).sort_index()
+
+
+@pytest.fixture(scope="module")
+def small():
+    return tlcscore.simulate(genes=50, tfs=8, series=4, seed=1)
+
+
+def run(data, **options):
+    return tlcscore.direct(data.expression, data.samples, **{"tfs": data.tfs} | options)
+
+
+@pytest.fixture(scope="module")
+def whole(small):
+    return run(small)
+
+
+@pytest.mark.parametrize(
+    ("second", "delays", "true", "indirect"),
+    [(1, [(25, 45), (25, 45)], "BC", "AC"), (0, [(20, 35), (50, 70)], "AC", "BC")],
+    ids=["chain", "shared driver"],
+)
+def test_an_indirect_pair_ranks_below_the_direct_ones(second, delays, true, indirect):
+    uniform, found, correlations = np.random.default_rng(1).uniform, [], []
+    for seed in range(100, 120):
+        links = zip([(0, 1), (second, 2)], delays, strict=True)
+        expression = planted([(*pair, uniform(1.5, 3), uniform(*d)) for pair, d in links], seed)
+        correlations.append(tlcscore.lags(expression, pairs=[tuple(indirect)])["rho"].max())
+        probability = by_pair(tlcscore.direct(expression))["probability"]
+        found.append([probability[tuple(pair)] for pair in (indirect, "AB", true)])
+    assert np.median(correlations) > 0.8  # A pairwise score would take it for an edge.
+    assert np.mean(np.argmin(found, axis=1) == 0) >= 0.8
+    assert np.median(found, axis=0) == pytest.approx([0, 1, 1], abs=0.2)
+
+
+def test_series_that_do_not_start_at_rest_do_not_favour_the_nearer_bystander():
+    times, found = range(0, 250, 10), []
+    for seed in range(6):
+        values = np.random.default_rng(seed).normal(size=(10, 6, len(times) + 6))
+        values[1:3] = 0.5 * values[1:3] + [np.roll(values[0], shift, 1) for shift in (3, 6)]
+        expression = matrix(values[:, :, 6:].reshape(10, -1), 6, times)
+        found.append(by_pair(tlcscore.direct(expression, top=2)).index.tolist())
+    assert found == [[("A", "B"), ("A", "C")]] * 6
+
+
+def test_two_regulators_get_their_own_lag_sign_and_size():
+    random, times = np.random.default_rng(0), range(0, 300, 10)
+    values = random.normal(size=(12, 4, len(times)))
+    values[0] *= 2
+    values[2] = 0.4 * np.roll(values[0], 3, 1) - np.roll(values[1], 6, 1) + 0.2 * values[2]
+    best = by_pair(tlcscore.direct(matrix(values.reshape(12, -1), 4, times), top=2))
+    assert best.index.tolist() == [("A", "C"), ("B", "C")]
+    assert best["theta"].tolist() == [30, 60]
+    assert best["effect"].tolist() == pytest.approx([0.4, -1], rel=0.2)
+
+
+def test_of_the_pairs_with_probability_near_p_about_p_are_edges():
+    tables = []
+    for seed in range(20, 28):
+        data = tlcscore.simulate(genes=120, tfs=15, series=4, seed=seed)
+        tables.append(run(data).merge(data.network, how="left"))
+    pairs = pd.concat(tables).assign(true=lambda table: table["delay"].notna())
+    bins = pd.cut(pairs["probability"], [0, 0.05, 0.2, 0.5, 0.8, 1])
+    for _, group in pairs.groupby(bins, observed=False):
+        assert len(group) >= 50
+        assert group["true"].mean() == pytest.approx(group["probability"].mean(), abs=0.15)
+
+
+@pytest.mark.parametrize("drifting", [False, True])
+def test_unrelated_genes_get_no_likely_edge(drifting):
+    values = np.random.default_rng(0).normal(size=(26, 5, len(TIMES)))
+    values = values.cumsum(axis=2) if drifting else values
+    assert tlcscore.direct(matrix(values.reshape(26, -1), 5))["probability"].max() < 0.5
+
+
+def test_it_ranks_edges_better_than_sigma(simulated):
+    scores = tlcscore.score(simulated.expression, simulated.samples, tfs=simulated.tfs)
+    ours, sigma = (
+        tlcscore.evaluate(table, simulated.network)["value"][0]
+        for table in (run(simulated), scores)
+    )
+    assert ours > max(0.8, 1.3 * sigma)
+
+
+def test_a_single_short_series_is_flagged_and_claims_little(caplog):
+    data = tlcscore.simulate(genes=200, tfs=30, series=1)
+    assert (run(data)["probability"] > 0.7).sum() == 0
+    assert "ranking of candidates" in caplog.text
+
+
+def test_every_pair_is_written_once_by_target(small, whole):
+    assert list(whole) == ["tf", "target", "theta", "effect", "probability"]
+    expected = [[tf, g] for g in small.expression["gene"] for tf in small.tfs if tf != g]
+    assert whole[PAIR].to_numpy().tolist() == expected
+    assert whole["probability"].between(0, 1, inclusive="neither").all()
+
+
+def test_neither_the_order_nor_the_scale_of_genes_matters(small, whole):
+    genes = small.expression.set_index("gene").sample(frac=1, random_state=0)
+    scales = pd.Series(np.random.default_rng(0).uniform(0.1, 2, len(genes)), genes.index)
+    scaled = genes.mul(scales, axis=0).reset_index()
+    found = tlcscore.direct(scaled, small.samples, tfs=small.tfs[::-1])
+    found["effect"] *= found["tf"].map(scales) / found["target"].map(scales)
+    pd.testing.assert_frame_equal(by_pair(found), by_pair(whole), check_dtype=False, atol=2e-3)
+
+
+def test_targets_and_pairs_choose_rows_and_every_tf_still_competes(small, whole):
+    chosen = whole.sample(9, random_state=0).reset_index(drop=True)
+    pd.testing.assert_frame_equal(run(small, pairs=chosen[PAIR]), chosen, atol=1e-4)
+    expected = whole[whole["target"] == "G07"].reset_index(drop=True)
+    pd.testing.assert_frame_equal(run(small, targets=["G07"]), expected, atol=1e-4)
+
+
+def test_row_filters_change_no_value(small, whole, caplog):
+    best = whole.nlargest(12, "probability").reset_index(drop=True)
+    pd.testing.assert_frame_equal(run(small, top=12), best)
+    likely = whole[whole["probability"] >= 0.4].reset_index(drop=True)
+    pd.testing.assert_frame_equal(run(small, min_probability=0.4), likely)
+    assert run(small, min_probability=1, top=3).empty
+    assert "No pair passes" in caplog.text
+
+
+def test_binding_decides_between_twin_regulators_and_spares_other_targets():
+    expression = planted([(0, 2, 2.5, 45)], 0, genes=26, series=6)
+    expression.iloc[1, 1:] = expression.iloc[0, 1:]
+    plain, bound = (
+        by_pair(tlcscore.direct(expression, regulons=regulons))["probability"]
+        for regulons in (None, {"B": ["C", "absent"]})
+    )
+    assert plain["A", "C"] == pytest.approx(plain["B", "C"], abs=1e-3)
+    assert bound["A", "C"] + 0.1 < plain["B", "C"] < bound["B", "C"] - 0.1
+    pd.testing.assert_series_equal(bound.drop("C", level=1), plain.drop("C", level=1))
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        [np.arange(17.0), np.arange(17.0)],
+        [np.eye(17)[-1], np.eye(17)[0], np.eye(17)[8]],
+        [np.sin(np.arange(17) - shift) for shift in range(5)],
+    ],
+    ids=["two equal genes", "spikes", "no noise"],
+)
+@pytest.mark.parametrize("lags", ["0:80:10", "0", "30"])
+def test_degenerate_profiles_give_finite_values(values, lags):
+    table = tlcscore.direct(matrix(np.array(values), 1), tfs=["A"], lags=lags)
+    assert len(table) == len(values) - 1
+    assert np.isfinite(table[["theta", "effect", "probability"]]).all(axis=None)
+
+
+def test_a_series_may_have_a_single_point(small, whole):
+    lone = small.samples.copy()
+    lone.loc[0, "series"] = "alone"
+    table = tlcscore.direct(small.expression, lone, tfs=small.tfs)
+    assert table["probability"].corr(whole["probability"]) > 0.9
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"min_probability": 2}, "--min-probability must be from 0 to 1"),
+        ({"top": 0}, "--top must be"),
+        ({"lags": "0,500", "prior_mean": 400}, "too short"),
+        ({"prior_mean": "2d"}, "next to no mass"),
+        ({"regulons": [("G01", "TF1")]}, "no row links one of the TFs"),
+        ({"regulons": [("tf1", "G01")]}, "check the species"),
+    ],
+)
+def test_refusals(small, options, message):
+    with pytest.raises(tlcscore.InputError, match=message):
+        run(small, **options)
+
+
+def test_too_few_points_are_refused_however_many_replicates():
+    with pytest.raises(tlcscore.InputError, match=r"Too few time points.*5 steps.*use score"):
+        run(tlcscore.simulate(genes=30, series=1, times="0:200:40", replicates=6))
+
+
+@pytest.mark.parametrize(
+    ("limit", "message"), [("MAX_POINTS", "52 time points"), ("MAX_TERM_VALUES", "3,744 values")]
+)
+def test_too_large_a_problem_is_refused(small, monkeypatch, limit, message):
+    monkeypatch.setattr(direct_model, limit, 50)
+    with pytest.raises(tlcscore.InputError, match=message):
+        run(small)
+
+
+def test_rows_are_fitted_only_as_they_are_read(small, monkeypatch, caplog):
+    monkeypatch.setattr(direct_model, "TILE_PAIRS", 1024)
+    monkeypatch.setattr(direct, "BATCH_ROWS", 1)
+    fitted, estimate = [], direct_model.Model.estimate
+
+    def counting(model, beliefs, targets):
+        fitted.extend(targets)
+        return estimate(model, beliefs, targets)
+
+    monkeypatch.setattr(direct_model.Model, "estimate", counting)
+    caplog.set_level(logging.INFO)
+    result = tlcscore.direct.stream(small.expression, small.samples, tfs=small.tfs, threads=1)
+    batches = iter(result.batches)
+    first = next(batches)
+    assert len(fitted) < 15
+    assert len(first) + sum(map(len, batches)) == 8 * 49
+    assert "Fitted 392 pairs" in caplog.text
+
+
+def test_any_number_of_threads_writes_the_same_bytes(cli, sample_inputs, monkeypatch):
+    monkeypatch.setattr(direct, "BATCH_ROWS", 1)
+    for threads in 1, 3:
+        cli("direct", *sample_inputs, "--threads", threads, "-o", f"{threads}.parquet")
+    assert Path("1.parquet").read_bytes() == Path("3.parquet").read_bytes()
+
+
+def test_the_commands_work_together_without_slow_imports(sample_inputs, tmp_path):
+    network, table = sample_inputs[0].with_name("network.csv"), tmp_path / "direct.csv"
+    for arguments in (
+        ["direct", *sample_inputs, "--regulons", network, "-o", table],
+        ["evaluate", table, "--gold", network],
+    ):
+        command = [sys.executable, "-X", "importtime", "-m", "tlcscore", *arguments]
+        done = subprocess.run(command, capture_output=True, text=True, check=True)
+        assert " pandas\n" not in done.stderr
+        assert " scipy.stats\n" not in done.stderr
+    assert "pairs\t5980\n" in done.stdout
