@@ -58,7 +58,7 @@ class Joint:
         """Fit some targets, and count what they use."""
         fit = _Fit(self, beliefs, targets)
         uses = np.sum([effect.probability.sum(axis=0) for effect in fit.run()], axis=0)
-        return Tally(uses, fit.residual * np.sqrt(fit.noise_precision()))
+        return Tally(uses, fit.residual * np.sqrt(self.terms.noise.precision(fit.residual)))
 
     def estimate(self, beliefs: Beliefs, targets: Ints, binding: Floats) -> Estimates:
         """Fit some targets. `binding` is added to each pair's prior log odds.
@@ -106,13 +106,9 @@ class _Fit:
                 pass
         return self._sweep()
 
-    def noise_precision(self) -> Floats:
-        """Each target's mean over the noise processes, as targets × modes."""
-        return self.terms.noise.shares(self.residual) @ self.terms.noise.precisions
-
     def _sweep(self) -> Iterator[Effect]:
         terms, residual, points = self.terms.values, self.residual, self.residual.shape[1]
-        precision = self.noise_precision()
+        precision = self.terms.noise.precision(residual)
 
         def squares() -> Floats:
             """The expected sum of squares of the noise, as targets × 1."""

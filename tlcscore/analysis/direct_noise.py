@@ -6,7 +6,7 @@ from itertools import product
 
 import numpy as np
 
-from tlcscore.method.arrays import Floats
+from tlcscore.method.arrays import Floats, Ints
 from tlcscore.method.resolution import typical_gap
 from tlcscore.method.timecourse import Design
 
@@ -15,6 +15,7 @@ DRIFT_RATIOS = 3.0 ** np.arange(7)  # Of the power of slow drift to that of whit
 DRIFT_SPANS = (1, 2, 4, 8)  # In sampling steps.
 DRIFT_ORDERS = (1, 2, 4)  # From rough to smooth.
 
+SHARED_POINTS = 15  # The weight of a gene's common noise level in that of one series.
 ERROR_SHARE = 0.75  # Of what looks white in a regulator. The rest may be real, and reach targets.
 LEAST_VARIANCE = 1e-4  # No fit is exact, even if the data are.
 LEAST_EXPONENT = -60.0  # Keeps float32 clear of subnormal numbers, which are slow.
@@ -25,6 +26,7 @@ class Noise:
     """A grid of noise processes, and the temporal modes in which each of them is independent."""
 
     modes: Floats  # Points × modes: the eigenvectors of each series' Laplacian.
+    series: Ints  # Of each mode, ascending.
     spectra: Floats  # Processes × modes, in units of the white noise's power.
 
     @classmethod
@@ -39,7 +41,7 @@ class Noise:
             ratio / (1 + width**2 * roughness) ** order
             for ratio, width, order in product(DRIFT_RATIOS, DRIFT_SPANS, DRIFT_ORDERS)
         ]
-        return cls(modes, 1 + np.array([np.zeros_like(roughness), *drifts], np.float32))
+        return cls(modes, design.series, 1 + np.array([0 * roughness, *drifts], np.float32))
 
     @cached_property
     def precisions(self) -> Floats:
@@ -54,6 +56,16 @@ class Noise:
         weight = floored_exp(log_weight - log_weight.max(axis=1, keepdims=True))
         weight /= weight.sum(axis=1, keepdims=True)
         return weight
+
+    def precision(self, residuals: Floats) -> Floats:
+        """For rows of modes, the mean over the processes, lowered in the noisier series."""
+        precision = self.shares(residuals) @ self.precisions
+        squares = residuals**2 * precision + LEAST_VARIANCE
+        squares /= squares.mean(axis=1, keepdims=True)
+        _, starts, points = np.unique(self.series, return_index=True, return_counts=True)
+        levels = (np.add.reduceat(squares, starts, 1) + SHARED_POINTS) / (points + SHARED_POINTS)
+        precision /= levels[:, self.series]
+        return precision
 
     def removed_from(self, profiles: Floats) -> Floats:
         """Profiles less their errors of measurement (a Wiener filter), which no target sees.
