@@ -29,6 +29,15 @@ def test_each_format_holds_the_functions_table(cli, sample_inputs, simulated, na
     assert_frame_equal(found, expected, check_exact=True)
 
 
+def test_text_is_the_same_when_whole_tables_are_formatted_once(simulated, tmp_path):
+    options = {"lags": [30], "max_null_regulators": 10}  # More rows than a table has entries.
+    inputs = simulated.expression, simulated.samples
+    tlcscore.write_table(tlcscore.score.stream(*inputs, **options), tmp_path / "s.csv")
+    expected = tlcscore.score(*inputs, **options)
+    found = pd.read_csv(tmp_path / "s.csv", dtype=dict(expected.dtypes), engine="pyarrow")
+    assert_frame_equal(found, expected, check_exact=True)
+
+
 def test_standard_output_is_tsv(cli, sample_inputs):
     cli("lags", *sample_inputs, "--lags", "0,30", "-o", "lags.tsv")
     assert cli("lags", *sample_inputs, "--lags", "0,30").stdout == Path("lags.tsv").read_text()

@@ -22,6 +22,11 @@ def from_strings(strings: Iterable[str]) -> pa.Array:
     return pa.Array.from_buffers(pa.string(), len(encoded), buffers)
 
 
+def coded(indices: pa.Array, values: pa.Array) -> pa.Array:
+    """The values at valid indices, which are looked up only when they are needed."""
+    return pa.DictionaryArray.from_arrays(indices, values, safe=False)
+
+
 def view_of(numbers: pa.Array) -> NDArray[Any]:
     """Numbers without nulls, read-only and without a copy."""
     kind = numbers.type

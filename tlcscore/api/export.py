@@ -18,7 +18,8 @@ from tlcscore.files.graphml import write_graphml
 from tlcscore.files.networks import edge_table, read_edges
 from tlcscore.files.reader import Source, source_name
 from tlcscore.files.result import Result
-from tlcscore.files.writer import write_table, write_text
+from tlcscore.files.text import write_text
+from tlcscore.files.writer import write_table
 from tlcscore.method.arrays import Bools
 from tlcscore.settings import RowFilter, require, require_choice
 

@@ -12,6 +12,7 @@ import pyarrow as pa
 from tlcscore.api.genes import ABSENT, Matcher, unmatched
 from tlcscore.api.options import updated
 from tlcscore.api.saved import Saved
+from tlcscore.arrow import coded
 from tlcscore.errors import InputError, UsageError, counted
 from tlcscore.files.atomic import Destination, check_outputs
 from tlcscore.files.expression import read_expression
@@ -91,6 +92,7 @@ class Study:
     @cached_property
     def matcher(self) -> Matcher:
         measured = read_expression(self.expression, self.samples, self.layout)
+        pa.default_memory_pool().release_unused()  # NumPy cannot reuse what parsing took.
         wanted, missed = None, []
         if (source := self.options.get("genes")) is not None:
             known = set(measured.genes)
@@ -211,11 +213,9 @@ class Study:
         def named() -> Iterator[pa.RecordBatch]:
             for batch in batches:
                 columns = [
-                    pa.DictionaryArray.from_arrays(batch[field.name], ids, safe=False)
-                    if field.type == ID
-                    else batch[field.name]
+                    coded(batch[field.name], ids) if field.type == ID else batch[field.name]
                     for field in schema
                 ]
-                yield pa.RecordBatch.from_arrays(columns, schema=schema)
+                yield pa.RecordBatch.from_arrays(columns, schema.names)
 
         return Result(schema, named(), self.provenance(**provenance), self.runner.threads)

@@ -1,24 +1,22 @@
 """The command line. It parses, calls and writes, and imports nothing heavy until a command runs."""
 
-import os
-import signal
-import sys
 from importlib import import_module
 
 import click
 
+from tlcscore.cli import process
 from tlcscore.version import __version__
 
 # In the order that `--help` lists them. Each is the `command` of the module of that name.
 COMMANDS = [
     "score",
-    "direct",
-    "export",
-    "evaluate",
     "regulons",
     "modules",
+    "direct",
     "report",
     "plot",
+    "export",
+    "evaluate",
     "lags",
     "prior",
     "fit-null",
@@ -54,11 +52,5 @@ def tlcscore() -> None:
 
 def main() -> None:
     """Run as a process of its own."""
-    # The work has its own threads. BLAS would start a pool as it loads, and never use it.
-    for library in "OPENBLAS", "MKL":
-        os.environ[f"{library}_NUM_THREADS"] = "1"
-    # Leaving by an exception lets a temporary file be removed.
-    for name in "SIGTERM", "SIGHUP", "SIGXCPU":
-        if (stop := getattr(signal, name, None)) and signal.getsignal(stop) != signal.SIG_IGN:
-            signal.signal(stop, lambda number, _: sys.exit(128 + number))
+    process.start()
     tlcscore(prog_name="tlcscore")

@@ -10,6 +10,7 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
+from tlcscore.cli.process import share_resources
 from tlcscore.errors import InputError, UsageError
 
 
@@ -49,8 +50,8 @@ class Command(click.Command):
             if name == "output" or ctx.get_parameter_source(name) != ParameterSource.DEFAULT
         }
         with _messages(quiet), _handled(debug):
+            share_resources(ctx.params.get("threads"))
             self._check_paths(ctx.params)
-            _limit_reading(ctx.params.get("threads"))
             super().invoke(ctx)
 
     def _check_paths(self, values: dict[str, Any]) -> None:
@@ -69,15 +70,6 @@ class Command(click.Command):
             elif isinstance(param.type, InputPath):
                 inputs += value if isinstance(value, tuple) else [value]
         check_outputs(outputs, inputs)
-
-
-def _limit_reading(threads: int | None) -> None:
-    """Arrow would parse a file on every CPU of the machine, whatever the job was given."""
-    import pyarrow
-
-    from tlcscore.parallel import available_cpus
-
-    pyarrow.set_cpu_count(max(1, threads or available_cpus()))
 
 
 @contextmanager

@@ -45,6 +45,11 @@ class Grid:
         """The columns of each tile of a block."""
         return slices(len(self.targets), max(1, TILE_PAIRS // (block.stop - block.start)))
 
+    @staticmethod
+    def arranged(features: Floats) -> Floats:
+        """Genes' features in the memory order that is fastest for `operands` and `product`."""
+        return np.asfortranarray(features)
+
     def operands(
         self, early: Floats, late: Floats, block: slice, tile: slice
     ) -> tuple[Floats, Floats]:
@@ -88,6 +93,10 @@ class PairList:
 
     def tiles(self, block: slice) -> list[slice]:
         return slices(block.stop - block.start, max(1, TILE_PAIRS // 64))
+
+    @staticmethod
+    def arranged(features: Floats) -> Floats:
+        return np.ascontiguousarray(features)
 
     def operands(
         self, early: Floats, late: Floats, block: slice, tile: slice

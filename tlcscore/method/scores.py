@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
-from tlcscore.arrow import from_numpy, view_of
+from tlcscore.arrow import coded, from_numpy, view_of
 from tlcscore.errors import counted
 from tlcscore.method.arrays import Bools, Floats, Ints, count_into, look_up
 from tlcscore.method.cells import Tally, occupied
@@ -140,17 +140,16 @@ class _Scan:
 
 
 def _expand(significance: Significance, q: Floats | None, hits: pa.RecordBatch) -> pa.RecordBatch:
-    entries = view_of(hits["entry"]).astype(np.intp)
+    """The table's columns. Most are coded by the pair's entry or cell."""
+    entries = view_of(hits["entry"])
     cells = significance.cells(view_of(hits["tf"]), view_of(hits["target"]), entries)
-    cells = cells.astype(np.intp)
-    return batch_of(
-        tf=hits["tf"],
-        target=hits["target"],
-        theta=look_up(significance.lags, entries // ENTRIES),
-        rho=hits["rho"],
-        xi=np.exp(look_up(significance.tails.log_tail, entries), dtype=np.float64),
-        sigma=look_up(significance.sigma, entries),
-        p_tlc=look_up(significance.p_tlc, look_up(significance.level, entries)),
-        p_matched=look_up(significance.p_matched, cells),
-        **({} if q is None else {"q_value": look_up(q, cells)}),
-    )
+    tables = {
+        "theta": (entries // ENTRIES, significance.lags),
+        "xi": (entries, significance.xi),
+        "sigma": (entries, significance.sigma),
+        "p_tlc": (cells % len(significance.p_tlc), significance.p_tlc),
+        "p_matched": (cells, significance.p_matched),
+        **({} if q is None else {"q_value": (cells, q)}),
+    }
+    columns = {name: coded(*map(from_numpy, table)) for name, table in tables.items()}
+    return batch_of(tf=hits["tf"], target=hits["target"], rho=hits["rho"], **columns)

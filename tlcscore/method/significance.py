@@ -57,6 +57,11 @@ class Significance:
         )
 
     @cached_property
+    def xi(self) -> Floats:
+        """Of each entry."""
+        return np.asarray(np.exp(self.tails.log_tail.ravel(), dtype=np.float64))
+
+    @cached_property
     def cells(self) -> Cells:
         """Gives the cell of each pair, from its regulator, target and entry."""
         return Cells(self.tails, self.strata, self.level, len(self.p_tlc))

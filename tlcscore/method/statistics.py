@@ -31,7 +31,7 @@ def unit_rows(values: Floats) -> Floats:
     lengths = np.sqrt(np.einsum("ij,ij->i", centred, centred))
     varies = lengths > ROUNDING * np.abs(means) * np.sqrt(values.shape[1])
     centred *= np.divide(1, lengths, out=np.zeros_like(lengths), where=varies)[:, None]
-    return centred.astype(np.float32, order="C")
+    return centred.astype(np.float32)
 
 
 def _unit_ranks(values: Floats) -> Floats:

@@ -88,15 +88,15 @@ def _features(
 ) -> Features:
     features = MEASURES[name].features
     step = max(1, TILE_PAIRS // len(courses.design))
+    # With genes along the fast axis, choosing points copies whole runs of memory.
     regulators, targets = (
-        [courses.values[genes[chunk]] for chunk in slices(len(genes), step)]
+        [np.asfortranarray(courses.values[genes[chunk]]) for chunk in slices(len(genes), step)]
         for genes in (pairs.regulators, pairs.targets)
     )
 
     def at_lag(window: Window) -> tuple[Floats, Floats]:
-        return (
-            np.concatenate([features(window.early(values)) for values in regulators]),
-            np.concatenate([features(window.late(values)) for values in targets]),
-        )
+        early = np.concatenate([features(window.early(values)) for values in regulators])
+        late = np.concatenate([features(window.late(values)) for values in targets])
+        return pairs.arranged(early), pairs.arranged(late)
 
     return list(thread_map(at_lag, windows, threads))

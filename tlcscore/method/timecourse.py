@@ -40,6 +40,8 @@ class Window:
     def late(self, values: Floats) -> Floats:
         """The values at t + τ, interpolated linearly."""
         before = values[..., self.before]
+        if not self.weight.any():
+            return before
         return before + self.weight * (values[..., self.after] - before)
 
 
