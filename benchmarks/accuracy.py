@@ -13,7 +13,8 @@ import tlcscore
 from tlcscore.api.study import Study
 from tlcscore.settings import DEFAULT_LAGS, parse_lags
 
-SIGMA, DIRECT = "σ", "`direct`"
+SIGMA, DIRECT, RATIO = "σ", "`direct`", "`direct` / σ"
+BEST = 100
 SEEDS = range(101, 106)
 SCENARIOS = {
     "The default: 6 series of 13 times": {},
@@ -60,11 +61,23 @@ def public(folder):
     gold = pd.read_csv(folder / "gold.tsv", sep="\t", dtype=str, keep_default_na=False)
     real = (folder / "tfs.txt").exists()
     options = {"tfs": folder / "tfs.txt"} if real else {"lags": "0:200:50", "prior_mean": 100}
-    column = {}
+    column, best = {}, {}
     for name, table in rankings(inputs, gold, **options):
         found = metrics(table, gold, known_tfs=real)
         column[name] = found["average_precision"] / (found["chance"] if real else 1)
-    return column | {"`direct` / σ": column[DIRECT] / column[SIGMA]}
+        if name == DIRECT:
+            best = best_pairs(table[table["tf"].isin(gold.iloc[:, 0])] if real else table, gold)
+    return column | {RATIO: column[DIRECT] / column[SIGMA]} | best
+
+
+def best_pairs(table, gold):
+    """What `direct` claims of its best pairs, and how many of them are known."""
+    best = table.nlargest(BEST, "probability")
+    known = best.merge(gold, left_on=["tf", "target"], right_on=list(gold)[:2])
+    return {
+        f"Its {BEST} best pairs: mean probability": best["probability"].mean(),
+        f"Its {BEST} best pairs: known edges": len(known) / BEST,
+    }
 
 
 def simulated(scenario):
@@ -92,7 +105,7 @@ def simulated(scenario):
 
 
 def show(table):
-    table = table.fillna("").map(lambda c: c if isinstance(c, str) else f"{c:.{2 + (c < 0.9)}f}")
+    table = table.fillna("").map(lambda c: c if isinstance(c, str) else f"{c:.{2 + (c < 0.95)}f}")
     print(f"| | {' | '.join(table)} |\n{'|---' * (table.shape[1] + 1)}|")
     for name, cells in table.iterrows():
         print(f"| {name} | {' | '.join(cells)} |")
@@ -107,6 +120,6 @@ if __name__ == "__main__":
     real = [folder for folder in folders if (folder / "tfs.txt").exists()]
     table = pd.DataFrame({f.name: public(f) for f in sorted(folders, key=real.__contains__)})
     show(table)
-    if ratios := [table[folder.name].iloc[-1] for folder in real]:
+    if ratios := [table[folder.name][RATIO] for folder in real]:
         print(f"`direct` / σ on real sets: geometric mean {geometric_mean(ratios):.2f}.\n")
     show(pd.DataFrame({name: simulated(scenario) for name, scenario in SCENARIOS.items()}))

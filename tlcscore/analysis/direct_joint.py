@@ -63,7 +63,8 @@ class Joint:
     def estimate(self, beliefs: Beliefs, targets: Ints, binding: Floats) -> Estimates:
         """Fit some targets. `binding` is added to each pair's prior log odds.
 
-        A pair's lag and size are those of the effect that is most likely to be its own.
+        A pair's lag is that of the effect that is most likely to be its own. Its size sums all its
+        effects, given that it has any.
         """
         split, lags = self.terms.split, self.terms.lags
         log_absent, best, lag, size = np.zeros((4, *binding.shape))
@@ -75,11 +76,10 @@ class Joint:
             share = each / (total + stimulated.sum(axis=1, keepdims=True) + effect.none)
             log_absent += np.log1p(-np.minimum(share, np.nextafter(1, 0)))
             likeliest = split(effect.log_weight)[0][:, : len(lags)].argmax(axis=1)
-            mean = np.einsum("trg,trg->tg", regulated, split(effect.size)[0]) / each
-            better = share > best
-            for held, found in (best, share), (lag, lags[likeliest]), (size, mean):
-                np.copyto(held, found, where=better)
-        return Estimates(np.log(np.expm1(-log_absent)), lag, size)
+            np.copyto(lag, lags[likeliest], where=share > best)
+            np.maximum(best, share, out=best)
+            size += np.einsum("trg,trg->tg", regulated, split(effect.size)[0])
+        return Estimates(np.log(np.expm1(-log_absent)), lag, size / -np.expm1(log_absent))
 
 
 class _Fit:

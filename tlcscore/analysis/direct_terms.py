@@ -14,6 +14,7 @@ from tlcscore.method.timecourse import Design, TimeCourses
 
 LEAST_LAG_SHARE = 0.003  # A lag that the prior all but rules out is not worth its time.
 THRESHOLDS = (-1.5, 0.0, 1.5)  # Of the saturating responses, in standard deviations.
+BLUR = 0.2  # Kinetics spread a delay, by about this share of it.
 PULSE_WIDTHS = (1, 2)  # In samples.
 MAX_UNREST = 0.95  # Leaves every point some weight.
 
@@ -23,13 +24,14 @@ class Terms:
     """Profiles in a basis of temporal modes, in which every noise process is independent.
 
     The rows of `values` are each response of each regulator, and then the stimuli. The first
-    responses are linear, with one of `lags` as the delay. The others spread the delay as the
-    prior does: one is linear, and the rest saturate.
+    responses are linear, with one of `lags` as the delay. The next are linear too, with a long
+    lag blurred. The last spread the delay as the prior does: one is linear, and the rest saturate.
     """
 
     regulators: Ints  # Rows of the time courses.
     lags: Floats
     lag_shares: Floats
+    responses: int  # Of each regulator.
     values: Floats  # Terms × modes.
     targets: Floats  # Genes × modes.
     noise: Noise
@@ -41,14 +43,16 @@ class Terms:
         design, levels = courses.design, standardised(courses.values[regulators])
         likely = shares >= min(LEAST_LAG_SHARE, shares.max())
         kept, shares = np.array(lags, float)[likely], shares[likely] / shares[likely].sum()
-        spread = sum(share * delay(design, lag) for lag, share in zip(kept, shares, strict=True))
-        noise = Noise.of(design)
+        noise, delays = Noise.of(design), [delay(design, lag) for lag in kept]
         clean = noise.removed_from(levels)
-        profiles = [
-            *(clean @ delay(design, lag) for lag in kept),
-            clean @ spread,
-            *(np.tanh(levels - threshold) @ spread for threshold in THRESHOLDS),
-            stimuli(design),
+
+        def spread(response: Floats, kernel: Floats) -> Floats:
+            return response @ np.tensordot(kernel, delays, 1)
+
+        responses = [
+            *(clean @ matrix for matrix in delays),
+            *(spread(clean, kernel) for kernel in [*blurs(kept), shares]),
+            *(spread(np.tanh(levels - threshold), shares) for threshold in THRESHOLDS),
         ]
         weights = point_weights(courses, kept, shares)
 
@@ -56,8 +60,8 @@ class Terms:
             centred = values - np.average(values, 1, weights**2, keepdims=True)
             return standardised(centred * weights) @ noise.modes
 
-        terms, targets = np.vstack(list(map(rotated, profiles))), rotated(courses.values)
-        return cls(regulators, kept, shares, terms, targets, noise)
+        terms = np.vstack([rotated(profiles) for profiles in [*responses, stimuli(design)]])
+        return cls(regulators, kept, shares, len(responses), terms, rotated(courses.values), noise)
 
     @cached_property
     def squares(self) -> Floats:
@@ -65,7 +69,7 @@ class Terms:
 
     def split(self, weights: Floats) -> tuple[Floats, Floats]:
         """From terms in the last axis, views of responses × regulators, and of the stimuli."""
-        shape = (len(self.lags) + 1 + len(THRESHOLDS), len(self.regulators))
+        shape = (self.responses, len(self.regulators))
         count = shape[0] * shape[1]
         return weights[..., :count].reshape(*weights.shape[:-1], *shape), weights[..., count:]
 
@@ -85,6 +89,12 @@ def delay(design: Design, lag: float) -> Floats:
         times = design.times[span]
         matrix[span, span] = [np.interp(times - lag, times, point) for point in np.eye(len(times))]
     return matrix
+
+
+def blurs(lags: Floats) -> list[Floats]:
+    """Gaussian weights on the lags, around each whose blur reaches as far as the lag before it."""
+    wide = lags[1:][BLUR * lags[1:] >= np.diff(lags)]
+    return [np.exp(-0.5 * ((lags - lag) / (BLUR * lag)) ** 2) for lag in wide]
 
 
 def point_weights(courses: TimeCourses, lags: Floats, shares: Floats) -> Floats:
