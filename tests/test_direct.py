@@ -212,7 +212,7 @@ def test_too_few_points_are_refused_however_many_replicates():
 
 
 @pytest.mark.parametrize(
-    ("limit", "message"), [("MAX_POINTS", "52 time points"), ("MAX_TERM_VALUES", "3,744 values")]
+    ("limit", "message"), [("MAX_POINTS", "52 time points"), ("MAX_TERM_VALUES", "28,080 values")]
 )
 def test_too_large_a_problem_is_refused(small, monkeypatch, limit, message):
     monkeypatch.setattr(direct_model, limit, 50)

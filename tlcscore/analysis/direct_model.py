@@ -18,7 +18,7 @@ from tlcscore.method.timecourse import Design, TimeCourses
 
 MIN_STEPS = 7  # From one time point to the next, over all series.
 MAX_POINTS = 3000  # Time grows with their cube.
-MAX_TERM_VALUES = 250_000_000  # Regulators × lags × points.
+MAX_TERM_VALUES = 100_000_000  # (Regulators + points) × lags × points.
 SAMPLE_GENES = 500
 BOUND_ODDS = 10.0  # How much binding evidence raises a pair's prior odds.
 SILENT_EDGES = 0.2  # For each target, of those that leave no trace in the data.
@@ -99,9 +99,9 @@ def _require_design(design: Design, regulators: int, lags: Sequence[float]) -> N
             f"The design has {len(design):,} time points, and direct takes {MAX_POINTS:,}. "
             "Give neighbouring samples the same time, so that they are averaged, or use score."
         )
-    if (size := regulators * len(lags) * len(design)) > MAX_TERM_VALUES:
+    if (size := (regulators + len(design)) * len(lags) * len(design)) > MAX_TERM_VALUES:
         raise InputError(
-            f"Regulators × lags × time points come to {size:,} values, and the limit is "
+            f"The regulators, lags and time points come to {size:,} values, and the limit is "
             f"{MAX_TERM_VALUES:,}. Give --tfs, or use fewer --lags."
         )
     windows_of(design, lags)  # Refuses lags that are longer than the series.
