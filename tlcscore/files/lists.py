@@ -52,9 +52,10 @@ def read_pairs(
         if table.top and not pairs and not _are_labels(table.top[-1], genes):
             log.info(f"{name}: took {some(table.top[-1])} as the header.")
         columns = [0, 1] if pairs else _named_columns(head, genes)
-        below = [table.text(column).chunks for column in columns]
-        for column in columns:
-            if (empty := table.text(column).index(from_strings([""])[0]).as_py()) >= 0:
+        texts = list(map(table.text, columns))
+        below = [text.chunks for text in texts]
+        for text in texts:
+            if (empty := text.index(from_strings([""])[0]).as_py()) >= 0:
                 raise InputError(f"{table.place(empty)}: an id is missing. {remedy}")
     else:
         given = list(cast(Iterable[object], source))

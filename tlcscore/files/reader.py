@@ -208,7 +208,7 @@ def _tidied(table: Table) -> Table:
             odd = table.take(rows)
             dropped = ~odd.matches(others, r"\S").any(axis=0) | odd.matches([0], r"^#[ #]")[0]
             table = table.take(np.delete(np.arange(len(table)), rows[dropped]))
-    if table.top and len(table) and _TOTAL.fullmatch(table.text(0)[-1].as_py()):
+    if table.top and len(table) and _TOTAL.fullmatch(table.rows(-1, len(table)).strings(0)[0]):
         logging.getLogger("tlcscore").info(f"{table.place(-1)}: left out the row of totals.")
         table = table.take(np.arange(len(table) - 1))
     return table.select(others) if others and _starts_with_row_numbers(table) else table

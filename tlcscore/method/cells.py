@@ -30,17 +30,25 @@ class Cells:
 
     def __call__(self, regulators: Ints, targets: Ints, entries: Ints) -> Ints:
         """The cell of each pair."""
-        cells = look_up(self.bin_of, entries)
-        cells += look_up(self.strata, regulators) * (self._strata_count * self.bins)
-        cells += look_up(self.strata, targets) * self.bins
-        return cells
+        return self.grouped(regulators, targets, look_up(self.bin_of, entries))
+
+    def grouped(self, regulators: Ints, targets: Ints, bins: Ints) -> Ints:
+        """Turn the bins of pairs into their cells, in place."""
+        bins += look_up(self.strata, regulators) * (self._strata_count * self.bins)
+        bins += look_up(self.strata, targets) * self.bins
+        return bins
+
+    @cached_property
+    def bin_of_rank(self) -> Ints:
+        return look_up(self.bin_of, self.tails.by_rank)
 
     def tally(self, correlator: Correlator, block: slice) -> Tally:
         """Count the pairs of a block."""
-        histogram = np.zeros(len(self), np.int32)
+        histogram, pairs = np.zeros(len(self), np.int32), correlator.pairs
         for tile in correlator.tiles(block):
-            cells = self(tile.regulators, tile.targets, self.tails.entries(tile))
-            count_into(histogram, cells, tile.selves)
+            bins = look_up(self.bin_of_rank, self.tails.highest(tile))
+            cells = self.grouped(*pairs.genes(block, tile.columns), bins)
+            count_into(histogram, cells, pairs.selves(block, tile.columns))
         return occupied(histogram)
 
 

@@ -13,7 +13,7 @@ import numpy as np
 from tlcscore.method.arrays import Floats, Ints
 
 BLOCK_PAIRS = 1_310_720
-TILE_PAIRS = 65_536
+TILE_PAIRS = 131_072
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +40,13 @@ class Grid:
     def genes(self, block: slice, tile: slice = slice(None)) -> tuple[Ints, Ints]:
         """The regulators and targets of a block or a tile, which broadcast to its shape."""
         return self.regulators[block, None], self.targets[None, tile]
+
+    def selves(self, block: slice, tile: slice) -> Ints:
+        """The flat places in a tile of the pairs of a gene with itself."""
+        regulators, targets = self.regulators[block], self.targets[tile]
+        rows = np.flatnonzero(np.isin(regulators, targets))
+        found, columns = np.nonzero(regulators[rows, None] == targets)
+        return rows[found] * len(targets) + columns
 
     def tiles(self, block: slice) -> list[slice]:
         """The columns of each tile of a block."""
@@ -91,8 +98,11 @@ class PairList:
     def genes(self, block: slice, tile: slice = slice(None)) -> tuple[Ints, Ints]:
         return self.first[None, block][:, tile], self.second[None, block][:, tile]
 
+    def selves(self, block: slice, tile: slice) -> Ints:
+        return np.empty(0, np.intp)
+
     def tiles(self, block: slice) -> list[slice]:
-        return slices(block.stop - block.start, max(1, TILE_PAIRS // 64))
+        return slices(block.stop - block.start, max(1, TILE_PAIRS // 32))
 
     @staticmethod
     def arranged(features: Floats) -> Floats:
@@ -121,8 +131,6 @@ def distinct_pairs(first: Ints, second: Ints) -> PairList:
     """The first mention of each pair, without the pairs of a gene with itself."""
     rows = np.flatnonzero(first != second)
     codes = (first[rows].astype(np.int64) << 32) | second[rows]
-    order = np.argsort(codes)
-    starts = np.flatnonzero(np.diff(codes[order], prepend=-1))
-    if len(starts) < len(rows):
-        rows = rows[np.sort(np.minimum.reduceat(order, starts))]
+    if not np.diff(np.sort(codes)).all():  # Sorting is much quicker than finding the order.
+        rows = rows[np.sort(np.unique(codes, return_index=True)[1])]
     return PairList(first[rows], second[rows])

@@ -31,8 +31,9 @@ def count_steps(correlator: Correlator, block: slice) -> Ints:
     """The histogram of a block's |ρ|: lags × steps."""
     counts = np.zeros((correlator.lag_count, ENTRIES), np.int32)
     for tile in correlator.tiles(block):
+        selves = correlator.pairs.selves(block, tile.columns)
         for histogram, dependence in zip(counts, tile.dependence, strict=True):
-            count_into(histogram, steps_of(dependence), tile.selves)
+            count_into(histogram, steps_of(dependence), selves)
     return counts
 
 
@@ -52,7 +53,7 @@ class Tails:
         return cls(np.array(list(thread_map(at_lag, counts, threads)), np.float32))
 
     @cached_property
-    def _by_rank(self) -> Ints:
+    def by_rank(self) -> Ints:
         """The entries from the largest tail to the least, and among equals by falling lag."""
         entries = np.arange(self.log_tail.size, dtype=np.int32).reshape(self.log_tail.shape)
         return entries[::-1].take(np.argsort(-self.log_tail[::-1], axis=None, kind="stable"))
@@ -60,24 +61,32 @@ class Tails:
     @cached_property
     def _ranks(self) -> Ints:
         """Of each entry. One maximum over the lags then gives both the least tail and its lag."""
-        ranks = np.empty_like(self._by_rank)
-        ranks[self._by_rank] = np.arange(len(ranks), dtype=np.int32)
+        ranks = np.empty_like(self.by_rank)
+        ranks[self.by_rank] = np.arange(len(ranks), dtype=np.int32)
         return ranks.reshape(self.log_tail.shape)
 
-    def entries(self, tile: Tile) -> Ints:
-        """The entry of (θ, ξ) for each pair of a tile. A tie goes to the smallest lag."""
+    def highest(self, tile: Tile) -> Ints:
+        """The rank of (θ, ξ) for each pair of a tile. A tie goes to the smallest lag."""
         highest = np.zeros(tile.rho.shape[1:], np.int32)
         for ranks, dependence in zip(self._ranks, tile.dependence, strict=True):
             np.maximum(highest, look_up(ranks, steps_of(dependence)), out=highest)
-        return look_up(self._by_rank, highest)
+        return highest
 
     def best(self, correlator: Correlator, block: slice) -> tuple[Ints, Floats]:
         """The entry of each pair of a block, and ρ at θ."""
         entries = np.empty(correlator.shape(block), np.int32)
         rho = np.empty(entries.shape, np.float32)
         for tile in correlator.tiles(block):
-            entries[:, tile.columns] = found = self.entries(tile)
-            at_theta = found // ENTRIES * found.size
-            at_theta += np.arange(found.size, dtype=np.int32).reshape(found.shape)
-            np.clip(look_up(tile.rho, at_theta), -1, 1, out=rho[:, tile.columns])
+            entries[:, tile.columns] = found = look_up(self.by_rank, self.highest(tile))
+            places = np.arange(found.size, dtype=np.int32).reshape(found.shape)
+            rho[:, tile.columns] = rho_at(tile, places, found)
         return entries, rho
+
+
+def rho_at(tile: Tile, places: Ints, entries: Ints) -> Floats:
+    """ρ at θ, for the pairs at some flat places of a tile."""
+    stacked = entries // ENTRIES
+    stacked *= tile.rho[0].size
+    stacked += places
+    rho = look_up(tile.rho, stacked)
+    return rho.clip(-1, 1, out=rho)

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from tlcscore.errors import InputError
 from tlcscore.limits import MAX_WINDOW_VALUES
-from tlcscore.method.arrays import Floats, Ints
+from tlcscore.method.arrays import Floats
 from tlcscore.method.pairs import TILE_PAIRS, Pairs, slices
 from tlcscore.method.resolution import windows_of
 from tlcscore.method.statistics import MEASURES
@@ -24,15 +23,8 @@ class Tile:
     """Some columns of a block. The arrays are lags × rows × columns, and are reused."""
 
     columns: slice
-    regulators: Ints  # With `targets`, it broadcasts to rows × columns.
-    targets: Ints
     rho: Floats  # The signed correlation: Pearson's under mutual information.
     dependence: Floats  # What is tested. It is `rho` itself, but under mutual information.
-
-    @cached_property
-    def selves(self) -> Ints:
-        """The flat places of the pairs of a gene with itself."""
-        return np.flatnonzero(self.regulators == self.targets)
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,14 +72,14 @@ class Correlator:
                 for out, (early, late) in zip(stack, features, strict=True):
                     operands = self.pairs.operands(early, late, block, columns)
                     MEASURES[name].compare(self.pairs.product, *operands, out)
-            yield Tile(columns, *self.pairs.genes(block, columns), stacks[0], stacks[-1])
+            yield Tile(columns, stacks[0], stacks[-1])
 
 
 def _features(
     courses: TimeCourses, pairs: Pairs, windows: list[Window], name: Statistic, threads: int
 ) -> Features:
     features = MEASURES[name].features
-    step = max(1, TILE_PAIRS // len(courses.design))
+    step = max(1, TILE_PAIRS // 2 // len(courses.design))
     # With genes along the fast axis, choosing points copies whole runs of memory.
     regulators, targets = (
         [np.asfortranarray(courses.values[genes[chunk]]) for chunk in slices(len(genes), step)]
