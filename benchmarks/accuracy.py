@@ -19,15 +19,15 @@ SEEDS = range(101, 106)
 SCENARIOS = {
     "The default: 6 series of 13 times": {},
     "10 series, noisy, every gene a candidate": {
-        "genes": 100,
-        "tfs": 100,
+        "gene_count": 100,
+        "tf_count": 100,
         "series": 10,
         "replicates": 1,
         "noise": 0.4,
         "regulated": 0.8,
     },
-    "2 series, 40 TFs": {"series": 2, "tfs": 40},
-    "1 series, 60 TFs": {"genes": 600, "tfs": 60, "series": 1},
+    "2 series, 40 TFs": {"series": 2, "tf_count": 40},
+    "1 series, 60 TFs": {"gene_count": 600, "tf_count": 60, "series": 1},
 }
 BINS = [0, 0.01, 0.1, 0.3, 0.5, 0.7, 0.9, 1]
 

@@ -19,7 +19,7 @@ def matrix(values, step=10):
 
 @pytest.fixture(scope="module")
 def genome():
-    return tlcscore.simulate(genes=1500, tfs=30, series=4, replicates=1, seed=1)
+    return tlcscore.simulate(gene_count=1500, tf_count=30, series=4, replicates=1, seed=1)
 
 
 @pytest.mark.parametrize("statistic", STATISTICS)

@@ -184,7 +184,7 @@ def test_noise_passes_the_check_and_has_no_signal(simulated):
     ],
 )
 def test_the_verdict_follows_the_design(times, series, statuses):
-    data = tlcscore.simulate(genes=80, tfs=5, series=series, times=times)
+    data = tlcscore.simulate(gene_count=80, tf_count=5, series=series, times=times)
     assert [finding.status for finding in report(data).findings[2:]] == statuses
 
 

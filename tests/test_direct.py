@@ -10,7 +10,8 @@ import pandas as pd
 import pytest
 
 import tlcscore
-from tlcscore.analysis import direct, direct_model
+from tlcscore.analysis.direct import model as direct_model
+from tlcscore.analysis.direct import rows as direct
 from tlcscore.analysis.simulation import Edges, respond
 
 PAIR = ["tf", "target"]
@@ -38,7 +39,7 @@ def by_pair(table):
 
 @pytest.fixture(scope="module")
 def small():
-    return tlcscore.simulate(genes=50, tfs=8, series=4, seed=1)
+    return tlcscore.simulate(gene_count=50, tf_count=8, series=4, seed=1)
 
 
 def run(data, **options):
@@ -92,7 +93,7 @@ def test_two_regulators_get_their_own_lag_sign_and_size():
 def test_of_the_pairs_with_probability_near_p_about_p_are_edges():
     tables = []
     for seed in range(20, 28):
-        data = tlcscore.simulate(genes=120, tfs=15, series=4, seed=seed)
+        data = tlcscore.simulate(gene_count=120, tf_count=15, series=4, seed=seed)
         tables.append(run(data).merge(data.network, how="left"))
     pairs = pd.concat(tables).assign(true=lambda table: table["delay"].notna())
     bins = pd.cut(pairs["probability"], [0, 0.05, 0.2, 0.5, 0.8, 1])
@@ -118,7 +119,7 @@ def test_it_ranks_edges_better_than_sigma(simulated):
 
 
 def test_a_single_short_series_is_flagged_and_claims_little(caplog):
-    data = tlcscore.simulate(genes=200, tfs=30, series=1)
+    data = tlcscore.simulate(gene_count=200, tf_count=30, series=1)
     assert (run(data)["probability"] > 0.7).sum() == 0
     assert "ranking of candidates" in caplog.text
 
@@ -208,7 +209,7 @@ def test_refusals(small, options, message):
 
 def test_too_few_points_are_refused_however_many_replicates():
     with pytest.raises(tlcscore.InputError, match=r"Too few time points.*5 steps.*use score"):
-        run(tlcscore.simulate(genes=30, series=1, times="0:200:40", replicates=6))
+        run(tlcscore.simulate(gene_count=30, series=1, times="0:200:40", replicates=6))
 
 
 @pytest.mark.parametrize(

@@ -9,10 +9,13 @@ from scipy.special import softmax
 from scipy.stats import norm
 
 import tlcscore
-from tlcscore.analysis import direct_joint, direct_noise, direct_pairwise, direct_terms
-from tlcscore.analysis.direct import learn
-from tlcscore.analysis.direct_beliefs import independence
-from tlcscore.analysis.direct_model import Model
+from tlcscore.analysis.direct import joint as direct_joint
+from tlcscore.analysis.direct import noise as direct_noise
+from tlcscore.analysis.direct import pairwise as direct_pairwise
+from tlcscore.analysis.direct import terms as direct_terms
+from tlcscore.analysis.direct.beliefs import independence
+from tlcscore.analysis.direct.model import Model
+from tlcscore.analysis.direct.rows import learn
 from tlcscore.api.study import Study
 from tlcscore.method.runner import Runner
 
@@ -22,7 +25,7 @@ REGULATORS, TARGETS = np.arange(4), np.array([1, 5, 9, 14])
 
 @pytest.fixture(scope="module")
 def courses():
-    data = tlcscore.simulate(genes=16, tfs=4, series=3, active=1, regulated=0.8)
+    data = tlcscore.simulate(gene_count=16, tf_count=4, series=3, active=1, regulated=0.8)
     return Study(data.expression, data.samples, {}).courses
 
 

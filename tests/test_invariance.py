@@ -10,7 +10,7 @@ from pandas.testing import assert_frame_equal
 import tlcscore
 from tlcscore.method import pairs, scores
 
-DATA = tlcscore.simulate(genes=170, tfs=6, series=3)
+DATA = tlcscore.simulate(gene_count=170, tf_count=6, series=3)
 OPTIONS = {"tfs": DATA.tfs, "lags": "0:60:20", "max_null_regulators": 140}
 BASE = tlcscore.score(DATA.expression, DATA.samples, **OPTIONS)
 

@@ -16,7 +16,7 @@ LAGS = [0, 15, 30, 45, 60]
 @pytest.fixture(scope="module")
 def ragged():
     """Series on different grids, with unbalanced replicates and missing values."""
-    data = tlcscore.simulate(genes=70, tfs=12, series=4, seed=3)
+    data = tlcscore.simulate(gene_count=70, tf_count=12, series=4, seed=3)
     random = np.random.default_rng(0)
     samples = data.samples[random.random(len(data.samples)) < 0.6]
     values = data.expression.set_index("gene")[samples["sample"]]
@@ -58,7 +58,7 @@ def test_scores(ragged, monkeypatch, least, strata):
 
 
 def test_strata_are_cut_at_quantiles_of_the_spread():
-    data = tlcscore.simulate(genes=1200, tfs=5, series=2, replicates=1)
+    data = tlcscore.simulate(gene_count=1200, tf_count=5, series=2, replicates=1)
     model = tlcscore.fit_null(data.expression, data.samples, tfs=data.tfs, lags=[0])
     spread = data.expression.set_index("gene").std(axis=1)
     expected = pd.qcut(spread, [0, 0.4, 0.7, 0.85, 0.95, 1], labels=False)

@@ -65,7 +65,7 @@ def test_k_means_finds_shapes_whatever_their_level_and_scale(tmp_path):
 
 @pytest.mark.parametrize("function", ["modules", "regulons"])
 def test_neither_threads_nor_the_order_of_genes_change_a_bit(function):
-    data = tlcscore.simulate(genes=700, tfs=20, series=2)  # Enough for several blocks.
+    data = tlcscore.simulate(gene_count=700, tf_count=20, series=2)  # Enough for several blocks.
     options = {"samples": data.samples, "regulons": data.network}
     first = getattr(tlcscore, function)(data.expression, tfs=data.tfs, threads=1, **options)
     shuffled = data.expression.sample(frac=1, random_state=0).reset_index(drop=True)

@@ -8,7 +8,7 @@ import pytest
 
 import tlcscore
 
-DATA = tlcscore.simulate(genes=60, tfs=5, series=2, replicates=1)
+DATA = tlcscore.simulate(gene_count=60, tf_count=5, series=2, replicates=1)
 VALUES = DATA.expression.set_index("gene")
 INPUTS = ["matrix.csv", "--samples", "sheet.csv", "--tfs", "tfs.txt"]
 

@@ -32,7 +32,7 @@ class Page(HTMLParser):
 
 @pytest.fixture(scope="module")
 def small():
-    return tlcscore.simulate(genes=80, tfs=5, series=2)
+    return tlcscore.simulate(gene_count=80, tf_count=5, series=2)
 
 
 def test_the_page_is_whole_small_offline_and_the_same_every_time(cli, sample_inputs, tmp_path):

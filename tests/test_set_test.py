@@ -57,7 +57,7 @@ def literal_test(data, sets, background):
 @pytest.mark.parametrize(("count", "dense_share"), [(1, 0), (24, 1)])
 def test_both_commands_agree_with_the_literal_version(count, dense_share, monkeypatch):
     monkeypatch.setattr("tlcscore.analysis.sets.significance.DENSE_SHARE", dense_share)
-    data = tlcscore.simulate(genes=70, tfs=24, series=2, seed=3)
+    data = tlcscore.simulate(gene_count=70, tf_count=24, series=2, seed=3)
     inputs, random = (data.expression, data.samples), np.random.default_rng(0)
     sets = {
         tf: [g for g in random.choice(data.expression.gene, 12, replace=False).tolist() if g != tf]
@@ -88,7 +88,7 @@ def test_background_sets_are_co_expressed_or_vary_much(simulated):
 @pytest.fixture(scope="module")
 def networks():
     """Simulations, each with the arguments that all its calls share."""
-    made = [tlcscore.simulate(genes=800, tfs=24, seed=seed) for seed in range(10)]
+    made = [tlcscore.simulate(gene_count=800, tf_count=24, seed=seed) for seed in range(10)]
     inputs = [{"expression": d.expression, "samples": d.samples, "tfs": d.tfs} for d in made]
     return [(d, i | {"null": tlcscore.fit_null(**i)}) for d, i in zip(made, inputs, strict=True)]
 

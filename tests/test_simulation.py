@@ -13,7 +13,7 @@ from tlcscore.scenario import Scenario
 
 
 def test_the_tables_agree_with_each_other():
-    made = simulate(Scenario(genes=40, tfs=5, series=2, times=(0, 7.5, 30), replicates=3))
+    made = simulate(Scenario(gene_count=40, tf_count=5, series=2, times=(0, 7.5, 30), replicates=3))
     assert list(made.expression) == ["gene", *made.samples["sample"]]
     assert made.expression.shape == (40, 1 + 2 * 3 * 3)
     assert list(made.samples) == ["sample", "series", "time", "replicate"]
@@ -25,7 +25,7 @@ def test_the_tables_agree_with_each_other():
 
 
 def test_the_seed_decides_everything():
-    small = Scenario(genes=30, tfs=4, series=2)
+    small = Scenario(gene_count=30, tf_count=4, series=2)
     pd.testing.assert_frame_equal(simulate(small).expression, simulate(small).expression)
     assert not simulate(small).expression.equals(simulate(replace(small, seed=1)).expression)
 
@@ -44,7 +44,7 @@ def test_replicates_differ_by_the_noise():
 
 
 def test_delays_follow_the_prior():
-    edges = draw_edges(Scenario(genes=3000, tfs=3000, active=1), np.random.default_rng(0))
+    edges = draw_edges(Scenario(gene_count=3000, tf_count=3000, active=1), np.random.default_rng(0))
     _, one_a_tf = np.unique(edges.regulator, return_index=True)
     assert stats.kstest(edges.delay[one_a_tf], stats.gamma(8, scale=45 / 8).cdf).pvalue > 0.01
 
@@ -80,8 +80,8 @@ def test_genes_respond_without_any_edge():
 @pytest.mark.parametrize(
     ("option", "value"),
     [
-        ("genes", 1),
-        ("tfs", 301),
+        ("gene-count", 1),
+        ("tf-count", 301),
         ("series", 0),
         ("series", 10_000),
         ("replicates", 0),
@@ -96,4 +96,4 @@ def test_genes_respond_without_any_edge():
 )
 def test_a_bad_setting_is_named(option, value):
     with pytest.raises(UsageError, match=f"--{option} "):
-        Scenario(**{option: value})
+        Scenario(**{option.replace("-", "_"): value})

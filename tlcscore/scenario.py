@@ -14,8 +14,8 @@ MAX_MINUTES = 10_080  # A week, simulated minute by minute.
 class Scenario:
     """The size of the network, and how it is sampled. Each series is another stimulus."""
 
-    genes: int = 300  # The TFs included.
-    tfs: int = 20
+    gene_count: int = 300  # The TFs included.
+    tf_count: int = 20
     series: int = 6
     times: tuple[float, ...] = (0, 10, 20, 30, 40, 60, 80, 100, 120, 150, 180, 210, 240)
     replicates: int = 2
@@ -25,8 +25,18 @@ class Scenario:
     regulated: float = 0.5  # The share of the genes that have a regulator.
 
     def __post_init__(self) -> None:
-        require(2 <= self.genes <= MAX_GENES, "genes", self.genes, f"from 2 to {MAX_GENES:,}")
-        require(1 <= self.tfs <= self.genes, "tfs", self.tfs, "from 1 to the number of genes")
+        require(
+            2 <= self.gene_count <= MAX_GENES,
+            "gene-count",
+            self.gene_count,
+            f"from 2 to {MAX_GENES:,}",
+        )
+        require(
+            1 <= self.tf_count <= self.gene_count,
+            "tf-count",
+            self.tf_count,
+            "from 1 to the number of genes",
+        )
         require(self.series >= 1, "series", self.series, "1 or more")
         require(self.replicates >= 1, "replicates", self.replicates, "1 or more")
         require(
@@ -36,7 +46,7 @@ class Scenario:
             self.times,
             f"two or more ascending times from 0 to {MAX_MINUTES:,} min",
         )
-        most = min(MAX_SAMPLES, MAX_VALUES // self.genes)
+        most = min(MAX_SAMPLES, MAX_VALUES // self.gene_count)
         samples = self.series * len(self.times) * self.replicates
         require(samples <= most, "series × --times × --replicates", samples, f"at most {most:,}")
         require(0 <= self.noise < math.inf, "noise", self.noise, "0 or more")

@@ -132,11 +132,14 @@ class RowFilter:
     top: int | None = None
     max_p: float | None = None
     max_q: float | None = None
+    min_probability: float | None = None
 
     def __post_init__(self) -> None:
         require(self.top is None or self.top >= 1, "top", self.top, "1 or more")
         for option, value in ("max-p", self.max_p), ("max-q", self.max_q):
             require(value is None or 0 < value <= 1, option, value, "above 0 and at most 1")
+        least = self.min_probability
+        require(least is None or 0 <= least <= 1, "min-probability", least, "from 0 to 1")
 
 
 @dataclass(frozen=True)

@@ -54,14 +54,14 @@ def simulate(scenario: Scenario) -> Simulation:
     """Draw a network, apply each stimulus to it, and measure the transcripts with noise."""
     random = np.random.default_rng(scenario.seed)
     edges = draw_edges(scenario, random)
-    lifetimes = random.uniform(*LIFETIMES, scenario.genes)
-    resting = random.uniform(*RESTING_LEVELS, (scenario.genes, 1))
+    lifetimes = random.uniform(*LIFETIMES, scenario.gene_count)
+    resting = random.uniform(*RESTING_LEVELS, (scenario.gene_count, 1))
     courses = [respond(edges, lifetimes, scenario.times, random) for _ in range(scenario.series)]
     levels = np.repeat(resting + np.hstack(courses), scenario.replicates, axis=1)
     measured = np.round(levels + scenario.noise * random.standard_normal(levels.shape), 2)
 
-    tfs = numbered("TF", scenario.tfs)
-    genes = np.array(tfs + numbered("G", scenario.genes - scenario.tfs))
+    tfs = numbered("TF", scenario.tf_count)
+    genes = np.array(tfs + numbered("G", scenario.gene_count - scenario.tf_count))
     samples = sample_sheet(scenario)
     expression = pd.DataFrame(measured, columns=samples["sample"].tolist())
     expression.insert(0, "gene", genes)
@@ -81,10 +81,10 @@ def draw_edges(scenario: Scenario, random: np.random.Generator) -> Edges:
 
     The edges of one TF share most of their delay. The sum is gamma distributed (Eq. 9).
     """
-    active = math.ceil(scenario.active * scenario.tfs)
+    active = math.ceil(scenario.active * scenario.tf_count)
     pairs = sorted(
         (regulator, target)
-        for target in np.flatnonzero(random.random(scenario.genes) < scenario.regulated)
+        for target in np.flatnonzero(random.random(scenario.gene_count) < scenario.regulated)
         for regulator in random.permutation(min(active, int(target)))[
             : 1 + (random.random() < SECOND_REGULATOR)
         ]

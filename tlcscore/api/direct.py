@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 from threadpoolctl import threadpool_limits
 
-from tlcscore.analysis.direct import direct_rows
-from tlcscore.analysis.direct_model import Model
+from tlcscore.analysis.direct.model import Model
+from tlcscore.analysis.direct.rows import direct_rows
 from tlcscore.api.frames import returns_frame
 from tlcscore.api.options import DelayOptions, PairOptions, StudyOptions, given, updated
 from tlcscore.api.study import Study
@@ -19,7 +19,7 @@ from tlcscore.files.result import ID, Result
 from tlcscore.method.arrays import Ints
 from tlcscore.method.pairs import PairList, distinct_pairs
 from tlcscore.method.prior import lag_given_regulated
-from tlcscore.settings import RowFilter, require
+from tlcscore.settings import RowFilter
 
 log = logging.getLogger("tlcscore")
 
@@ -36,6 +36,7 @@ SCHEMA = pa.schema(
 
 class DirectOptions(StudyOptions, PairOptions, DelayOptions, total=False):
     regulons: "SetSource | None"
+    motifs: Source | None
     top: int | None
     min_probability: float | None
 
@@ -59,8 +60,7 @@ def direct(
     True
     """
     values = given(options, DirectOptions)
-    top, least = updated(RowFilter(), values).top, values.get("min_probability", 0)
-    require(0 <= least <= 1, "min-probability", least, "from 0 to 1")
+    rows = updated(RowFilter(), values)
     study = Study(expression, samples, values)
     lags = study.settings.lags
     shares = lag_given_regulated(lags, study.prior)
@@ -71,19 +71,14 @@ def direct(
     bound = _bound(study, values["regulons"], candidates) if "regulons" in values else None
     with threadpool_limits(1):  # The last bits of a product depend on BLAS's threads.
         model = Model.of(study.courses, candidates, lags, shares, bound)
-    return study.pair_table(SCHEMA, direct_rows(model, pairs, top, least, study.runner))
+    return study.pair_table(SCHEMA, direct_rows(model, pairs, rows, study.runner))
 
 
 def _bound(study: Study, regulons: SetSource, candidates: Ints) -> PairList:
     """The pairs with binding evidence."""
     matcher, name = study.matcher, source_name(regulons)
-    regulators, targets = read_regulons(regulons, matcher.known)
-    first, second = (
-        matcher.rows(regulators, name, "regulator"),
-        matcher.rows(targets, name, "target"),
-    )
-    both = (first >= 0) & (second >= 0)
-    bound = distinct_pairs(first[both], second[both])
+    columns = read_regulons(regulons, matcher.known, study.options.get("motifs"))
+    bound = distinct_pairs(*matcher.linked(*columns, name)[:2])
     if not (usable := int(np.isin(bound.first, candidates).sum())):
         raise InputError(
             f"{name}: no row links one of the TFs to another gene of the matrix. Put the regulator "

@@ -21,7 +21,7 @@ from tlcscore.files.result import Result
 from tlcscore.files.text import write_text
 from tlcscore.files.writer import write_table
 from tlcscore.method.arrays import Bools
-from tlcscore.settings import RowFilter, require, require_choice
+from tlcscore.settings import RowFilter, require_choice
 
 log = logging.getLogger("tlcscore")
 
@@ -49,8 +49,7 @@ def export(
     1      A      B     0.6
     """
     values = given(options, ExportOptions)
-    top, least = updated(RowFilter(), values).top, values.get("min_probability", 0)
-    require(0 <= least <= 1, "min-probability", least, "from 0 to 1")
+    top = updated(RowFilter(), values).top
     require_choice("to", to, Format)
     if output is not None:
         if not is_stream(output) and not os.fspath(output).lower().endswith(ENDINGS[to]):

@@ -68,22 +68,32 @@ class Matcher:
         rows = self.rows(read_ids(source, self.known), source_name(source), noun)
         return rows[rows >= 0]
 
+    def linked(
+        self, regulators: pa.ChunkedArray, targets: pa.ChunkedArray, name: str
+    ) -> tuple[Ints, Ints, Ints]:
+        """The rows of the pairs whose two genes are usable, and those of all usable regulators."""
+        first, second = self.rows(regulators, name, "regulator"), self.rows(targets, name, "target")
+        both = (first >= 0) & (second >= 0)
+        if not (both & (first != second)).any():
+            raise InputError(
+                f"{name}: no row names two different genes of the matrix. The first has "
+                f"{some([regulators[0].as_py(), targets[0].as_py()])}; the matrix has "
+                f"{some(self.courses.genes)}. Use the same kind of id in both."
+            )
+        return first[both], second[both], np.flatnonzero(np.bincount(first[first >= 0]))
+
     def pairs(self, source: "Source | Iterable[tuple[str, str]]") -> tuple[PairList, Ints]:
         """The usable pairs of a list, and the rows of all its regulators."""
         name = source_name(source)
-        regulators, targets = read_pairs(source, self.known)
-        first, second = self.rows(regulators, name, "regulator"), self.rows(targets, name, "target")
-        both = (first >= 0) & (second >= 0)
-        pairs = distinct_pairs(first[both], second[both])
-        if not len(pairs):
-            raise InputError(f"{name}: no row names two different genes of the matrix.")
-        if dropped := int(both.sum()) - len(pairs):
+        first, second, regulators = self.linked(*read_pairs(source, self.known), name)
+        pairs = distinct_pairs(first, second)
+        if dropped := len(first) - len(pairs):
             log.info(
                 "%s: left out %s, repeated or of a gene with itself.",
                 name,
                 counted(dropped, "pair"),
             )
-        return pairs, np.flatnonzero(np.bincount(first[first >= 0]))
+        return pairs, regulators
 
 
 def unmatched(name: str, noun: str, ids: Collection[str], genes: Collection[str]) -> InputError:

@@ -25,7 +25,7 @@ def merge(parts: Iterable[Destination], **options: Unpack[MergeOptions]) -> Resu
     q is computed over all pairs, and then `top`, `max_p` and `max_q` choose the rows.
 
     >>> import tlcscore
-    >>> data = tlcscore.simulate(genes=60, tfs=5)
+    >>> data = tlcscore.simulate(gene_count=60, tf_count=5)
     >>> inputs = data.expression, data.samples
     >>> for i in 1, 2:
     ...     part = tlcscore.score.stream(*inputs, tfs=data.tfs, shard=f"{i}/2")

@@ -95,8 +95,6 @@ def _check(study: SetStudy) -> None:
         raise UsageError("modules needs to know the regulators. Add --tfs or --regulons.")
     if {"clusters", "cluster_count"} <= options.keys():
         raise UsageError("--cluster-count is for k-means. Leave out --clusters or --cluster-count.")
-    if "motifs" in options and "regulons" not in options:
-        raise UsageError("--motifs names the TFs of the motifs in --regulons. Add --regulons.")
     study.check_table("save_clusters")
 
 

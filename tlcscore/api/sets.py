@@ -50,18 +50,10 @@ class SetStudy(Study):
 
     def regulons(self, source: SetSource) -> tuple[Ints, GeneSets]:
         """The regulators that were measured, in the order of their ids, and their other targets."""
-        name, matcher, ids = source_name(source), self.matcher, self.courses.genes
-        regulators, targets = read_regulons(source, matcher.known, self.options.get("motifs"))
-        first = matcher.rows(regulators, name, "regulator")
-        second = matcher.rows(targets, name, "target")
-        tfs = by_id(ids, first[first >= 0])
-        usable = (first >= 0) & (second >= 0) & (first != second)
-        if not usable.any():
-            raise InputError(
-                f"{name}: no row names two different genes of the matrix. The first has "
-                f"{some([regulators[0].as_py(), targets[0].as_py()])}; the matrix has {some(ids)}. "
-                "Use the same kind of id in both."
-            )
+        matcher, ids = self.matcher, self.courses.genes
+        columns = read_regulons(source, matcher.known, self.options.get("motifs"))
+        first, second, regulators = matcher.linked(*columns, source_name(source))
+        tfs, usable = by_id(ids, regulators), first != second
         place = np.zeros(len(ids), int)
         place[tfs] = np.arange(len(tfs))
         return tfs, grouped(ids[tfs].tolist(), place[first[usable]], second[usable])

@@ -11,8 +11,8 @@ from tlcscore.settings import parse_times
 
 
 class SimulateOptions(TypedDict, total=False):
-    genes: int
-    tfs: int
+    gene_count: int
+    tf_count: int
     series: int
     times: str | Iterable[float]
     replicates: int
@@ -25,12 +25,11 @@ class SimulateOptions(TypedDict, total=False):
 def simulate(**options: Unpack[SimulateOptions]) -> simulation.Simulation:
     """Simulate transcription and decay in a random network, under several stimuli.
 
-    `genes`, `tfs`, `series` and `replicates` are counts; `noise` is in log2 units; `active` is the
-    share of TFs with targets, and `regulated` the share of genes with a regulator. The result has
-    the DataFrames `expression`, `samples` and `network`, and the list `tfs`.
+    The keywords are the options of `tlcscore simulate`. The result has the DataFrames
+    `expression`, `samples` and `network`, and the list `tfs`.
 
     >>> import tlcscore
-    >>> data = tlcscore.simulate(genes=100, tfs=10, series=2, times="0:2h:20", replicates=1)
+    >>> data = tlcscore.simulate(gene_count=100, tf_count=10, series=1, times="0:2h:20")
     >>> data.expression.shape, list(data.network)
     ((100, 15), ['tf', 'target', 'sign', 'delay'])
     """

@@ -49,6 +49,8 @@ class Study:
     def __post_init__(self) -> None:
         if {"pairs", "targets"} <= self.options.keys():
             raise UsageError("--pairs names its own targets. Leave out --targets or --pairs.")
+        if "motifs" in self.options and "regulons" not in self.options:
+            raise UsageError("--motifs names the TFs of the motifs in --regulons. Add --regulons.")
         self.check_table("skipped")
         _ = self.prior, self.runner, self.settings  # A bad option is refused before any reading.
 

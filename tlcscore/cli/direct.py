@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 import tlcscore
-from tlcscore.cli import options
+from tlcscore.cli import options, set_options
 from tlcscore.cli.handler import Command
 
 
@@ -16,12 +16,10 @@ from tlcscore.cli.handler import Command
 )
 @options.data
 @options.pairs
-@options.file("--regulons", "Pairs with binding evidence, which get a higher prior.")
+@set_options.regulons(required=False)
 @options.output
 @options.top
-@options.option(
-    "--min-probability", type=float, help="Write only rows with at least this probability."
-)
+@options.min_probability
 @options.lags
 @options.delay
 @options.running
@@ -31,5 +29,6 @@ def command(output: str, **given: Any) -> None:
     Explains each target by all TFs at once. Columns: tf, target, theta (the likeliest lag, in
     minutes), effect (the target's change for a unit change of the TF, if it is a regulator) and
     probability (that it is one). --targets and --pairs choose rows; every TF still competes.
+    --regulons raises the prior of its pairs.
     """
     tlcscore.write_table(tlcscore.direct.stream(**given), output)

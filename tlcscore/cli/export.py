@@ -24,9 +24,7 @@ from tlcscore.export_formats import Format
     help="The file to write.",
 )
 @options.rows
-@options.option(
-    "--min-probability", type=float, help="Write only rows of direct with at least this chance."
-)
+@options.min_probability
 def command(**given: Any) -> None:
     """Write a table of score, direct or modules for another tool.
 

@@ -139,6 +139,9 @@ prior = together(
 )
 scoring = together(fit, prior)
 top = option("--top", type=int, metavar="N", help="Write only the N best rows, best first.")
+min_probability = option(
+    "--min-probability", type=float, help="Write only rows of direct at least this likely."
+)
 rows = together(
     top,
     option("--max-p", type=float, help="Write only rows with P (of a pair: p_matched) up to this."),

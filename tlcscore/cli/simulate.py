@@ -10,12 +10,16 @@ from tlcscore.cli.handler import Command
 from tlcscore.scenario import Scenario
 
 
-@click.command("simulate", cls=Command, example="simulate --genes 2000 --tfs 80 -o simulated")
+@click.command(
+    "simulate", cls=Command, example="simulate --gene-count 2000 --tf-count 80 -o simulated"
+)
 @options.option(
     "-o", "--output", type=click.Path(), metavar="FOLDER", required=True, help="Where to write."
 )
-@options.option("--genes", default=Scenario.genes, help="How many genes, the TFs included.")
-@options.option("--tfs", default=Scenario.tfs, help="How many TFs.")
+@options.option(
+    "--gene-count", default=Scenario.gene_count, help="How many genes, the TFs included."
+)
+@options.option("--tf-count", default=Scenario.tf_count, help="How many TFs.")
 @options.option("--series", default=Scenario.series, help="How many stimuli, each a series.")
 @options.option(
     "--times",

@@ -26,7 +26,7 @@ def save_null(model: NullModel, path: Destination) -> None:
     """Store a model. The same model gives the same bytes.
 
     >>> import tlcscore
-    >>> data = tlcscore.simulate(genes=60, tfs=5)
+    >>> data = tlcscore.simulate(gene_count=60, tf_count=5)
     >>> model = tlcscore.fit_null(data.expression, data.samples, tfs=data.tfs)
     >>> tlcscore.save_null(model, "null.npz")
     """
@@ -61,7 +61,7 @@ def load_null(path: Destination) -> NullModel:
     """Open a model that `save_null` or `tlcscore fit-null` stored.
 
     >>> import tlcscore
-    >>> data = tlcscore.simulate(genes=60, tfs=5)
+    >>> data = tlcscore.simulate(gene_count=60, tf_count=5)
     >>> model = tlcscore.fit_null(data.expression, data.samples, tfs=data.tfs)
     >>> tlcscore.save_null(model, "null.npz")
     >>> tlcscore.load_null("null.npz")

@@ -28,7 +28,11 @@ def ending_of(destination: Destination) -> str:
 
 
 def write_table(table: Result, destination: Destination) -> None:
-    """Write a table in the format of the destination's ending. It appears whole or not at all."""
+    """Write a table in the format of the destination's ending. It appears whole or not at all.
+
+    >>> import tlcscore
+    >>> tlcscore.write_table(tlcscore.prior.stream(), "prior.csv")
+    """
     ending = ending_of(destination)
     with atomic(destination) as file:
         if ending == ".parquet":

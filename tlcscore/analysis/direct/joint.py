@@ -9,9 +9,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tlcscore.analysis.direct_beliefs import Beliefs, Tally
-from tlcscore.analysis.direct_noise import LEAST_VARIANCE, floored_exp
-from tlcscore.analysis.direct_terms import Terms
+from tlcscore.analysis.direct.beliefs import Beliefs, Tally
+from tlcscore.analysis.direct.noise import LEAST_VARIANCE, floored_exp
+from tlcscore.analysis.direct.terms import Terms
 from tlcscore.method.arrays import Floats, Ints
 
 MAX_EFFECTS = 8

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
-from tlcscore.analysis.direct_beliefs import Beliefs
-from tlcscore.analysis.direct_joint import MAX_EFFECTS, Estimates, Joint
-from tlcscore.analysis.direct_pairwise import Pairwise
-from tlcscore.analysis.direct_terms import Terms
+from tlcscore.analysis.direct.beliefs import Beliefs
+from tlcscore.analysis.direct.joint import MAX_EFFECTS, Estimates, Joint
+from tlcscore.analysis.direct.pairwise import Pairwise
+from tlcscore.analysis.direct.terms import Terms
 from tlcscore.errors import InputError, counted
 from tlcscore.method.arrays import Floats, Ints
 from tlcscore.method.pairs import TILE_PAIRS, PairList
@@ -64,7 +64,7 @@ class Model:
     @property
     def tile(self) -> int:
         """How many targets are fitted together."""
-        return max(4, 2 * TILE_PAIRS // len(self.joint.terms.values))
+        return max(4, TILE_PAIRS // len(self.joint.terms.values))
 
     def trust(self, beliefs: Beliefs) -> float:
         """The joint model's weight, which falls with unknown drivers and with too few points."""

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tlcscore.analysis.direct_joint import Estimates
-from tlcscore.analysis.direct_terms import delay
+from tlcscore.analysis.direct.joint import Estimates
+from tlcscore.analysis.direct.terms import delay
 from tlcscore.method.arrays import Floats, Ints
 from tlcscore.method.statistics import unit_rows
 from tlcscore.method.timecourse import TimeCourses

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from tlcscore.analysis.direct_noise import Noise
+from tlcscore.analysis.direct.noise import Noise
 from tlcscore.method.arrays import Floats, Ints
 from tlcscore.method.resolution import typical_gap
 from tlcscore.method.statistics import unit_rows

@@ -8,14 +8,15 @@ import numpy as np
 import pyarrow as pa
 from scipy.special import expit
 
-from tlcscore.analysis.direct_beliefs import Beliefs, Tally
-from tlcscore.analysis.direct_model import Model
+from tlcscore.analysis.direct.beliefs import Beliefs, Tally
+from tlcscore.analysis.direct.model import Model
 from tlcscore.arrow import from_numpy, view_of
 from tlcscore.errors import counted
 from tlcscore.method.arrays import Ints
 from tlcscore.method.pairs import PairList, Pairs, slices
 from tlcscore.method.runner import Runner, Workers
 from tlcscore.method.selection import BATCH_ROWS, batch_of, in_batches, top_rows
+from tlcscore.settings import RowFilter
 
 log = logging.getLogger("tlcscore")
 
@@ -23,7 +24,7 @@ ROUNDS = 4
 
 
 def direct_rows(
-    model: Model, pairs: Pairs, top: int | None, least: float, runner: Runner
+    model: Model, pairs: Pairs, rows: RowFilter, runner: Runner
 ) -> Iterator[pa.RecordBatch]:
     """The rows of the table, with genes as indices: by target, or in a pair list's order."""
     with runner.holding(model) as workers:
@@ -31,8 +32,8 @@ def direct_rows(
         batches = workers.map(work, _blocks(model, len(pairs.targets)), "Fitting")
         if isinstance(pairs, PairList):
             batches = _listed(batches, pairs)
-        batches = _likely(batches, least)
-        yield from in_batches(top_rows(batches, "doubt", top) if top else batches)
+        batches = _likely(batches, rows.min_probability or 0)
+        yield from in_batches(top_rows(batches, "doubt", rows.top) if rows.top else batches)
 
 
 def learn(model: Model, workers: Workers[Model]) -> Beliefs:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tlcscore.analysis.direct_terms import Terms
+from tlcscore.analysis.direct.terms import Terms
 from tlcscore.method.arrays import Floats
 
 HUB_COUNT = 0.5  # Jeffreys' pseudo-count of targets, for each regulator.

@@ -1,0 +1,1 @@
+"""What `direct` computes: all regulators compete to explain each target."""
