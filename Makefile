@@ -41,6 +41,7 @@ test-oldest: $(READY)
 
 bench: $(READY)
 	$(BIN)/python benchmarks/speed.py $(DATA)
+	$(BIN)/python benchmarks/commands.py
 
 calibration: $(READY)
 	$(BIN)/python benchmarks/calibration.py $(DATA)

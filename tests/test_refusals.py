@@ -101,6 +101,14 @@ def test_hours_that_are_read_as_minutes(refused):
     assert "--lags" in message
 
 
+def test_coarse_sampling_gets_lags_that_work(study):
+    slow = DATA.samples.assign(time=np.tile(np.arange(13) * 120, 2))
+    slow.to_csv("sheet.csv", index=False)
+    advice = "--lags 0:480:120 --prior-mean 240"
+    assert advice in study().stderr
+    assert "resolves every lag" in study(*advice.split()).stderr
+
+
 def test_a_prior_off_the_grid(refused):
     assert "next to no mass" in refused("--prior-mean", "10h")
 

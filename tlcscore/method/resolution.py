@@ -55,4 +55,15 @@ def describe_resolution(design: Design, lags: Sequence[float]) -> str:
     return (
         f"The sampling resolves {len(resolved)} of {len(lags)} lags{which}: P is valid, but theta "
         f"is no more precise than the samples, typically {typical_gap(design):g} min apart."
+        f"{suggest_lags(design) if len(resolved) < 2 else ''}"
     )
+
+
+def suggest_lags(design: Design) -> str:
+    """A sentence with coarser lags, if there are some that keep half of the points."""
+    gap = typical_gap(design)
+    for steps in 4, 3, 2:
+        if len(design.window(steps * gap)) >= max(MIN_POINTS, len(design) / 2):
+            options = f"--lags 0:{steps * gap:g}:{gap:g} --prior-mean {steps * gap / 2:g}"
+            return f" To look for longer delays, try {options}."
+    return ""

@@ -10,7 +10,7 @@ from tlcscore.analysis.evidence.diagnosis import MAX_Q, Diagnosis
 from tlcscore.analysis.evidence.null_shape import RANK_EDGES
 from tlcscore.analysis.evidence.p_rates import NOMINAL, Rates
 from tlcscore.errors import counted
-from tlcscore.method.resolution import typical_gap
+from tlcscore.method.resolution import suggest_lags, typical_gap
 
 Status = Literal["good", "caution", "problem"]
 
@@ -191,7 +191,7 @@ def _delay(found: Diagnosis) -> Finding:
         status, answer = "problem", "The sampling is too coarse to measure these delays."
         advice = (
             "Do not quote theta as a delay, though P is not harmed. To measure "
-            f"delays of this size, sample every {step:g} min."
+            f"delays of this size, sample every {step:g} min.{suggest_lags(found.courses.design)}"
         )
     thetas = np.array([pair.scores["theta"] for pair in found.top])
     if len(thetas) >= MIN_TOP and np.mean(thetas == lags[-1]) > 0.5:
