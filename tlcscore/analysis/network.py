@@ -10,6 +10,8 @@ import pyarrow.compute as pc
 
 from tlcscore.arrow import from_numpy, to_numpy
 from tlcscore.method.arrays import Bools, Floats, Ints
+from tlcscore.method.pairs import all_distinct, first_mentions
+from tlcscore.method.selection import among_least
 
 Origin = Literal["score", "direct", "modules"]
 
@@ -50,12 +52,16 @@ class Network:
     def strongest(self, wanted: Bools, most: int | None) -> "Network":
         """The wanted edges, strongest first. Of an edge that repeats, the strongest row is kept."""
         rows = np.flatnonzero(wanted)
-        rows = rows[np.argsort(-self.strength[rows], kind="stable")]
         first, second = (
             to_numpy(pc.index_in(ids, pc.unique(ids)), np.int64)[rows]
             for ids in (self.regulators, self.targets)
         )
-        rows = rows[np.sort(np.unique(first << 32 | second, return_index=True)[1])][:most]
+        codes = first << 32 | second
+        if most and all_distinct(codes):
+            best = among_least(-self.strength[rows], most)
+            rows, codes = rows[best], codes[best]
+        order = np.argsort(-self.strength[rows], kind="stable")
+        rows = rows[order[first_mentions(codes[order])][:most]]
         return replace(
             self,
             regulators=self.regulators.take(from_numpy(rows)),

@@ -6,7 +6,8 @@ import os
 import signal
 import sys
 
-_M_ARENA_MAX = -8  # From glibc's malloc.h.
+# glibc's M_ARENA_MAX, M_MMAP_THRESHOLD and M_TRIM_THRESHOLD: one heap, which keeps freed arrays.
+_HEAP = {-8: 1, -3: 16 * 2**20, -1: 128 * 2**20}
 
 
 def start() -> None:
@@ -30,7 +31,8 @@ def share_resources(threads: int | None) -> None:
     import ctypes
 
     if sys.platform == "linux" and hasattr(libc := ctypes.CDLL(None), "mallopt"):
-        libc.mallopt(_M_ARENA_MAX, 1)
+        for setting in _HEAP.items():
+            libc.mallopt(*setting)
 
     import pyarrow  # Only now, since it starts a thread.
 

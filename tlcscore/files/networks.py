@@ -2,9 +2,10 @@
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from tlcscore.analysis.network import Network, Origin
-from tlcscore.arrow import from_numpy, from_strings
+from tlcscore.arrow import from_numpy, from_strings, to_numpy
 from tlcscore.errors import InputError, some
 from tlcscore.export_formats import Format
 from tlcscore.files.reader import Source, read_table
@@ -37,16 +38,17 @@ def read_edges(source: Source) -> Network:
             + " or ".join(f"{key} ({', '.join(names)})" for key, names in _NEEDED.items())
             + "."
         )
-    ids = [columns[name] for name in _NEEDED[origin][:2]]
-    for column in ids:
-        _refuse(table, column, ~table.matches([column], r"\S")[0], "an id")
+    ids = {columns[name]: table.text(columns[name]) for name in _NEEDED[origin][:2]}
+    for column, cells in ids.items():
+        _refuse(table, column, to_numpy(pc.binary_length(cells), np.int32) == 0, "an id")
+    regulators, targets = ids.values()
     single = _SINGLE | {"q_value"} if origin == "score" else _SINGLE
     numbers = {
         name: _numbers(table, name, columns[name]).astype(np.float32 if name in single else float)
         for name in _NUMBERS
         if name in columns
     }
-    return Network(origin, table.text(ids[0]), table.text(ids[1]), numbers)
+    return Network(origin, regulators, targets, numbers)
 
 
 def _numbers(table: Table, name: str, column: int) -> Floats:

@@ -131,6 +131,17 @@ def distinct_pairs(first: Ints, second: Ints) -> PairList:
     """The first mention of each pair, without the pairs of a gene with itself."""
     rows = np.flatnonzero(first != second)
     codes = (first[rows].astype(np.int64) << 32) | second[rows]
-    if not np.diff(np.sort(codes)).all():  # Sorting is much quicker than finding the order.
-        rows = rows[np.sort(np.unique(codes, return_index=True)[1])]
+    rows = rows[first_mentions(codes)]
     return PairList(first[rows], second[rows])
+
+
+def all_distinct(codes: Ints) -> bool:
+    """Sorting finds this much sooner than it finds an order."""
+    return bool(np.diff(np.sort(codes)).all())
+
+
+def first_mentions(codes: Ints) -> Ints:
+    """Where each distinct code first occurs, ascending."""
+    if all_distinct(codes):
+        return np.arange(len(codes))
+    return np.sort(np.unique(codes, return_index=True)[1])

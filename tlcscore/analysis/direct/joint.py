@@ -121,20 +121,26 @@ class _Fit:
         penalty = variance / EFFECT_VARIANCE
         inverse = 1 / (information + penalty)
         baseline = self.log_odds + np.log(penalty * inverse) / 2
+        spread = inverse * variance * information  # The variance of each term's fit.
         for fitted, doubt in zip(self.fitted, self.doubt, strict=True):
             residual += fitted
             doubt[:] = 0
             projection = (residual * precision) @ terms.T
             size = projection * inverse
             # With the noise's scale integrated out, the likelihood is a power of what is left.
-            left = np.maximum(1 - projection * size / squares(), LEAST_VARIANCE)
-            log_weight = baseline - points * self.independence / 2 * np.log(left)
+            left = np.multiply(projection, size, out=projection)
+            left *= -1 / squares()
+            left += 1
+            log_weight = np.log(np.maximum(left, LEAST_VARIANCE, out=left), out=left)
+            log_weight *= -points * self.independence / 2
+            log_weight += baseline
             effect = Effect(log_weight, *_normalised(log_weight), size)
             mean = effect.probability * size
             fitted[:] = mean @ terms
             residual -= fitted
-            second_moment = mean * size + effect.probability * inverse * variance
-            doubt[:] = np.vecdot(second_moment, information) - np.vecdot(fitted**2, precision)
+            mean *= size
+            second_moment = np.vecdot(mean, information) + np.vecdot(effect.probability, spread)
+            doubt[:] = second_moment - np.vecdot(fitted**2, precision)
             yield effect
 
 

@@ -64,7 +64,7 @@ class Model:
     @property
     def tile(self) -> int:
         """How many targets are fitted together."""
-        return max(4, TILE_PAIRS // len(self.joint.terms.values))
+        return max(4, 4 * TILE_PAIRS // len(self.joint.terms.values))
 
     def trust(self, beliefs: Beliefs) -> float:
         """The joint model's weight, which falls with unknown drivers and with too few points."""

@@ -78,4 +78,5 @@ class Noise:
 
 
 def floored_exp(exponents: Floats) -> Floats:
-    return np.exp(np.maximum(exponents, LEAST_EXPONENT))
+    """Overwrites its argument."""
+    return np.exp(np.maximum(exponents, LEAST_EXPONENT, out=exponents), out=exponents)
