@@ -82,7 +82,8 @@ def _explained(destination: Destination) -> Iterator[None]:
     except BrokenPipeError:
         raise
     except OSError as error:
+        name = "standard output" if destination == "-" else destination
         raise InputError(
-            f"Cannot write {destination}: {error.strerror or error}. Choose a file in a folder "
+            f"Cannot write {name}: {error.strerror or error}. Choose a file in a folder "
             "that exists, has room and may be written."
         ) from error
