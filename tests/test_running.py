@@ -78,8 +78,8 @@ class TestDask:
     @pytest.fixture(scope="class")
     @staticmethod
     def local():
-        options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
-        with LocalCluster(n_workers=2, **options) as running:
+        ports = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}  # Any that are free.
+        with LocalCluster(n_workers=2, threads_per_worker=1, **ports) as running:
             yield running
 
     def test_a_cluster_gives_the_same_bytes(self, cli, sample_inputs, local):
