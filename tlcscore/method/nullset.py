@@ -41,7 +41,7 @@ def listed_null_set(courses: TimeCourses, pairs: PairList) -> NullSet:
 
 def drawn_null_set(courses: TimeCourses, tfs: Ints | None, settings: NullSettings) -> NullSet:
     """A seeded draw of non-TF genes, against all genes. The genes' order does not matter."""
-    by_id = np.argsort(courses.genes, kind="stable")
+    by_id = courses.by_id
     candidates = by_id if tfs is None else by_id[~np.isin(by_id, tfs)]
     drawn = np.random.default_rng(settings.seed).permutation(candidates)
     regulators = drawn[: settings.max_null_regulators]

@@ -96,3 +96,8 @@ class TimeCourses:
     samples: Floats  # Genes × samples before averaging, NaN where missing.
     sample_points: Ints  # The point of each sample.
     skipped: dict[str, str]  # Why each other gene of the input is absent.
+
+    @cached_property
+    def by_id(self) -> Ints:
+        """The rows in the order of their ids, which no order of the input changes."""
+        return np.argsort(self.genes, kind="stable")

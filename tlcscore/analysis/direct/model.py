@@ -46,7 +46,7 @@ class Model:
         """`shares` is the prior of each lag, and `bound` the pairs with binding evidence."""
         _require_design(courses.design, len(regulators), lags)
         terms = Terms.of(courses, regulators, lags, shares)
-        sample = np.random.default_rng(0).permutation(np.argsort(courses.genes))[:SAMPLE_GENES]
+        sample = np.random.default_rng(0).permutation(courses.by_id)[:SAMPLE_GENES]
         places = (bound.second, bound.first) if bound else (np.empty(0, int),) * 2
         raised = np.full(len(places[0]), np.log(BOUND_ODDS), np.float32)
         return cls(

@@ -37,8 +37,8 @@ def calibrate(
     courses: TimeCourses, null: Null, tfs: Ints | None, prior: Prior, runner: Runner
 ) -> Calibration | None:
     """Check the null, or give None where too few regulators can be left out of it."""
-    by_id = np.argsort(courses.genes, kind="stable")
-    spare = _spare_regulators(courses, null, tfs, by_id)
+    by_id = courses.by_id
+    spare = _spare_regulators(courses, null, tfs)
     size = len(null.regulators)
     can_refit = size * (FOLDS - 1) // FOLDS * (len(by_id) - 1) >= MIN_NULL_PAIRS
     refit = can_refit and not null.listed and len(spare) < min(size, MIN_SPARE)
@@ -49,7 +49,7 @@ def calibrate(
     varies = spread >= np.quantile(spread, 1 - VARIABLE_SHARE)
     everything: list[PValues] = []
     variable: list[PValues] = []
-    for fitted, held in _folds(courses, null, by_id, runner) if refit else [(null, spare)]:
+    for fitted, held in _folds(courses, null, runner) if refit else [(null, spare)]:
         try:
             significance = Significance.of(fitted, prior)
         except InputError:  # The paper's R can fail on a part of H, though not on the whole.
@@ -71,8 +71,9 @@ def calibrate(
     )
 
 
-def _spare_regulators(courses: TimeCourses, null: Null, tfs: Ints | None, by_id: Ints) -> Ints:
+def _spare_regulators(courses: TimeCourses, null: Null, tfs: Ints | None) -> Ints:
     """Genes that are known to be outside both H and its TF list, in a seeded order."""
+    by_id = courses.by_id
     known = tfs if null.excludes_tfs else np.empty(0, int)
     if known is None:
         return by_id[:0]
@@ -87,12 +88,11 @@ def _spare_regulators(courses: TimeCourses, null: Null, tfs: Ints | None, by_id:
     return np.random.default_rng(null.settings.seed).permutation(spare)
 
 
-def _folds(
-    courses: TimeCourses, null: Null, by_id: Ints, runner: Runner
-) -> Iterator[tuple[Null, Ints]]:
+def _folds(courses: TimeCourses, null: Null, runner: Runner) -> Iterator[tuple[Null, Ints]]:
     """Each part of H's regulators, with the null of the rest. The strata stay as they are."""
     # The regulators are in random order within each stratum, so every part gets its share of each.
     fold = np.arange(len(null.regulators)) % FOLDS
     for index in range(FOLDS):
-        rest = NullSet(Grid(null.regulators[fold != index], by_id), null.strata, null.excludes_tfs)
+        pairs = Grid(null.regulators[fold != index], courses.by_id)
+        rest = NullSet(pairs, null.strata, null.excludes_tfs)
         yield fit(courses, rest, null.settings, runner), null.regulators[fold == index]

@@ -88,8 +88,7 @@ def diagnose(
     batches = score_rows(correlator, significance, rows, runner)
     top = [_top_pair(row, courses) for batch in batches for row in batch.to_pylist()]
 
-    by_id = np.argsort(courses.genes, kind="stable")
-    targets = np.random.default_rng(settings.seed).permutation(by_id)[:_SAMPLED_TARGETS]
+    targets = np.random.default_rng(settings.seed).permutation(courses.by_id)[:_SAMPLED_TARGETS]
     sample = Grid(null.regulators, targets)
     by_tail, by_size = best_lag_shares(
         Correlator.of(courses, sample, lags, settings.statistic, runner.threads), null.tails, runner

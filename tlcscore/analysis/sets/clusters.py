@@ -6,7 +6,7 @@ import warnings
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from tlcscore.analysis.sets.members import GeneSets, by_id, grouped
+from tlcscore.analysis.sets.members import GeneSets, grouped
 from tlcscore.method.arrays import Floats, Ints
 from tlcscore.method.statistics import unit_rows
 from tlcscore.method.timecourse import TimeCourses
@@ -49,5 +49,4 @@ def background_sets(courses: TimeCourses, seed: int) -> list[Ints]:
 
 
 def _profiles(courses: TimeCourses) -> tuple[Ints, Floats]:
-    genes = by_id(courses.genes, np.arange(len(courses.genes)))
-    return genes, unit_rows(courses.values[genes])
+    return courses.by_id, unit_rows(courses.values[courses.by_id])
