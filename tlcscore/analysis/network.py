@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from tlcscore.arrow import from_numpy, to_numpy
 from tlcscore.method.arrays import Bools, Floats, Ints
-from tlcscore.method.pairs import all_distinct, first_mentions
+from tlcscore.method.pairs import all_distinct, first_mentions, pair_codes
 from tlcscore.method.selection import among_least
 
 Origin = Literal["score", "direct", "modules"]
@@ -56,7 +56,7 @@ class Network:
             to_numpy(pc.index_in(ids, pc.unique(ids)), np.int64)[rows]
             for ids in (self.regulators, self.targets)
         )
-        codes = first << 32 | second
+        codes = pair_codes(first, second)
         if most and all_distinct(codes):
             best = among_least(-self.strength[rows], most)
             rows, codes = rows[best], codes[best]

@@ -130,9 +130,13 @@ def slices(length: int, step: int) -> list[slice]:
 def distinct_pairs(first: Ints, second: Ints) -> PairList:
     """The first mention of each pair, without the pairs of a gene with itself."""
     rows = np.flatnonzero(first != second)
-    codes = (first[rows].astype(np.int64) << 32) | second[rows]
-    rows = rows[first_mentions(codes)]
+    rows = rows[first_mentions(pair_codes(first[rows], second[rows]))]
     return PairList(first[rows], second[rows])
+
+
+def pair_codes(first: Ints, second: Ints) -> Ints:
+    """Each pair of indices as one number, with the second in the low 32 bits."""
+    return (first.astype(np.int64) << 32) | second
 
 
 def all_distinct(codes: Ints) -> bool:

@@ -13,7 +13,7 @@ from tlcscore.analysis.direct.model import Model
 from tlcscore.arrow import from_numpy, view_of
 from tlcscore.errors import counted
 from tlcscore.method.arrays import Ints
-from tlcscore.method.pairs import PairList, Pairs, slices
+from tlcscore.method.pairs import PairList, Pairs, pair_codes, slices
 from tlcscore.method.runner import Runner, Workers
 from tlcscore.method.selection import BATCH_ROWS, batch_of, in_batches, top_rows
 from tlcscore.settings import RowFilter
@@ -82,11 +82,11 @@ def _rows(beliefs: Beliefs, targets: Ints, model: Model, block: slice) -> pa.Rec
 
 def _listed(batches: Iterator[pa.RecordBatch], pairs: PairList) -> Iterator[pa.RecordBatch]:
     """The rows of the listed pairs, in the list's order."""
-    codes = (pairs.second.astype(np.int64) << 32) | pairs.first
+    codes = pair_codes(pairs.second, pairs.first)
     order = np.argsort(codes)
     ascending, held, places = codes[order], [], []
     for batch in batches:
-        own = (view_of(batch["target"]).astype(np.int64) << 32) | view_of(batch["tf"])
+        own = pair_codes(view_of(batch["target"]), view_of(batch["tf"]))
         at = np.searchsorted(ascending, own).clip(max=len(codes) - 1)
         rows = np.flatnonzero(ascending[at] == own)
         held.append(batch.take(from_numpy(rows)))

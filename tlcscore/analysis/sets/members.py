@@ -8,6 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from tlcscore.method.arrays import Ints, Names
+from tlcscore.method.pairs import pair_codes
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +33,7 @@ class GeneSets:
 
 def grouped(names: Sequence[str], labels: Ints, genes: Ints) -> GeneSets:
     """Sets from the index of a name and a gene for each membership. A set may be empty."""
-    codes = np.unique((labels.astype(np.int64) << 32) | genes)
+    codes = np.unique(pair_codes(labels, genes))
     starts = np.searchsorted(codes >> 32, np.arange(1, len(names)))
     return GeneSets(list(names), np.split(codes & 0xFFFFFFFF, starts))
 
