@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from tlcscore.analysis.evidence.density import information_of
-from tlcscore.method.arrays import Floats, Ints
+from tlcscore.method.arrays import Floats, Ints, count_into, look_up
 from tlcscore.method.null import LEVELS_PER_UNIT, Null
 from tlcscore.method.runner import Runner
 from tlcscore.method.tails import ENTRIES, SQUARES, Tails
@@ -38,10 +38,12 @@ def best_lag_shares(correlator: Correlator, tails: Tails, runner: Runner) -> Flo
 
 
 def _count_best_lags(tails: Tails, correlator: Correlator, block: slice) -> Ints:
-    by_tail = tails.best(correlator, block)[0] // ENTRIES
-    by_size = np.hstack([np.abs(t.dependence).argmax(axis=0) for t in correlator.tiles(block)])
-    kept = np.not_equal(*correlator.pairs.genes(block))
-    return np.array([np.bincount(b[kept], None, correlator.lag_count) for b in (by_tail, by_size)])
+    counts = np.zeros((2, correlator.lag_count), np.int64)
+    for tile in correlator.tiles(block):
+        selves = correlator.pairs.selves(block, tile.columns)
+        count_into(counts[0], look_up(tails.by_rank, tails.highest(tile)) // ENTRIES, selves)
+        count_into(counts[1], np.abs(tile.dependence).argmax(axis=0), selves)
+    return counts
 
 
 @dataclass(frozen=True, eq=False)
